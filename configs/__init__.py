@@ -1,0 +1,1 @@
+"""The recipes, as YAML."""

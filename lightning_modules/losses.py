@@ -1,0 +1,40 @@
+"""Losses of the detector and of the classifier."""
+
+import torch
+from torch import Tensor, distributed
+from torch.nn import functional as F
+
+
+def heatmap_losses(heatmaps: Tensor, targets: Tensor, known: Tensor, kind: str) -> Tensor:
+    """Each chip's loss (N,): the mean over those of its points that are `known` (N, 5)."""
+    heatmaps, targets = heatmaps.flatten(2), targets.flatten(2)
+    if kind == "mse":
+        per_point = (heatmaps - targets).square().sum(2)
+    else:
+        per_point = F.kl_div(heatmaps.log_softmax(2), F.normalize(targets, p=1, dim=2), reduction="none").sum(
+            2
+        )
+    return (per_point * known).sum(1) / known.sum(1).clamp(min=1)
+
+
+def focal_weights(logits: Tensor, labels: Tensor, gamma: float) -> Tensor:
+    # Clamped, because a power below 1 has no gradient at zero.
+    return _miss(logits, labels).clamp(min=1e-8) ** gamma
+
+
+@torch.no_grad()
+def ghm_weights(logits: Tensor, labels: Tensor, bins: int) -> Tensor:
+    """GHM-C: each example counts inversely to how many in the step, on all ranks, are as hard.
+
+    Over the whole step the weights average 1, so the loss starts at the size of the cross-entropy.
+    """
+    bin_of = (_miss(logits, labels) * bins).long().clamp(0, bins - 1)
+    counts = torch.bincount(bin_of, minlength=bins)
+    if distributed.is_available() and distributed.is_initialized():
+        distributed.all_reduce(counts)
+    return counts.sum() / (counts[bin_of] * counts.count_nonzero())
+
+
+def _miss(logits: Tensor, labels: Tensor) -> Tensor:
+    """1 - p(true class), the paper's gradient norm."""
+    return 1 - logits.softmax(1).gather(1, labels[:, None])[:, 0]

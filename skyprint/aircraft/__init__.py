@@ -1,0 +1,1 @@
+"""From a chip to five points and a type."""

@@ -1,0 +1,112 @@
+"""Arguments that several commands share."""
+
+import argparse
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
+
+from skyprint.errors import SkyprintError
+
+if TYPE_CHECKING:
+    from skyprint.training.pipelines import Job
+
+Commands: TypeAlias = "argparse._SubParsersAction[Parser]"
+
+OVERRIDE = re.compile(r"--(\w+(?:\.\w+)+\+?)(?:=(.*))?", re.DOTALL)
+OVERRIDES_HELP = "Any config value can follow, as in --trainer.max_epochs=5 or --classifier.model.loss=ghm."
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_abbrev=False, **options)
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}. See `{self.prog} --help`.\n")
+
+
+def add_command(
+    commands: Commands,
+    name: str,
+    summary: str,
+    run: Callable[[argparse.Namespace], None],
+    overrides: bool = False,
+) -> Parser:
+    parser = commands.add_parser(name, help=summary, description=summary[0].upper() + summary[1:] + ".")
+    parser.set_defaults(run=run)
+    if overrides:
+        parser.set_defaults(overrides={})
+        parser.epilog = OVERRIDES_HELP
+    return parser
+
+
+def split_overrides(arguments: list[str]) -> tuple[list[str], dict[str, str]]:
+    """Take the dotted options, which are the config's, out from among the command's own."""
+    plain, overrides = [], {}
+    remaining = iter(arguments)
+    for argument in remaining:
+        if match := OVERRIDE.fullmatch(argument):
+            key, value = match[1], next(remaining, None) if match[2] is None else match[2]
+            if value is None:
+                raise SkyprintError(f"--{key} has no value. Write --{key}=VALUE.")
+            overrides[key] = value
+        else:
+            plain.append(argument)
+    return plain, overrides
+
+
+def at_least(lowest: int) -> Callable[[str], int]:
+    def whole_number(text: str) -> int:
+        if not text.isdecimal() or int(text) < lowest:
+            raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of at least {lowest}")
+        return int(text)
+
+    return whole_number
+
+
+def add_model(parser: Parser) -> None:
+    parser.add_argument("model", type=Path, metavar="MODEL", help="a folder that training wrote")
+
+
+def add_images(parser: Parser) -> None:
+    parser.add_argument("images", type=Path, nargs="+", metavar="IMAGES", help="files, or folders to search")
+    add_device(parser)
+
+
+def add_device(parser: Parser) -> None:
+    parser.add_argument("--device", help="cpu, cuda or cuda:N (default: a GPU if there is one)")
+
+
+def add_data(parser: Parser) -> None:
+    parser.add_argument(
+        "data", type=Path, metavar="DATA", help="class folders, alone or under train/, val/, test/"
+    )
+
+
+def add_model_destination(parser: Parser) -> None:
+    parser.add_argument("--out", type=Path, required=True, metavar="MODEL", help="the folder for the model")
+    parser.add_argument("--overwrite", action="store_true", help="replace the model that is there")
+
+
+def add_job(parser: Parser) -> None:
+    add_data(parser)
+    parser.add_argument(
+        "--recipe", default="default", help="default, full, paper, smoke, or a folder of configs"
+    )
+    parser.add_argument("--devices", type=at_least(1), default=1, metavar="N", help="GPUs, or CPU processes")
+
+
+def job_of(args: argparse.Namespace, runs: Path, **settings: Any) -> "Job":
+    from skyprint.data.folders import read_parts
+
+    read_parts(args.data)  # a wrong folder should not wait for Lightning to load
+
+    from skyprint.training.pipelines import Job
+
+    return Job(args.data, runs, args.recipe, devices=args.devices, overrides=args.overrides, **settings)
+
+
+def runs_beside(model: Path) -> Path:
+    from skyprint.data.files import absolute
+
+    return Path(f"{absolute(model)}.run")

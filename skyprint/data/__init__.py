@@ -1,0 +1,1 @@
+"""Images, labels and models on disk."""

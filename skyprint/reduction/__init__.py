@@ -1,0 +1,1 @@
+"""LargeVis and its out-of-sample map: NumPy in, NumPy out."""

@@ -1,0 +1,50 @@
+"""The fitted map from features to layout. Applying it needs only NumPy."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from skyprint.data.saved_model import SavedModel
+from skyprint.reduction.distances import row_chunks, squared_distances, unit_rows
+
+COMPONENT = "reducer"
+
+
+@dataclass
+class Mapping:
+    """`basis(X) @ weights + intercept`, where the basis is an RBF kernel on `support` or, without one, X."""
+
+    weights: np.ndarray
+    intercept: np.ndarray
+    support: np.ndarray | None = None
+    gamma: float = 0
+    normalize: bool = False
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        # In float64 a row's result does not depend, to float32's precision, on the batch that it came in.
+        mapped = np.empty((len(X), len(self.intercept)))
+        for rows in row_chunks(len(X), len(self.weights)):
+            basis = X[rows].astype(np.float64)
+            if self.support is not None:
+                basis = rbf_kernel(basis, self.support, self.gamma)
+            mapped[rows] = basis @ self.weights + self.intercept
+        return unit_rows(mapped) if self.normalize else mapped
+
+    def add_to(self, saved: SavedModel) -> SavedModel:
+        arrays = {"weights": self.weights, "intercept": self.intercept}
+        if self.support is not None:
+            arrays["support"] = self.support.astype(np.float32)  # the network's features are no finer
+        saved.add(COMPONENT, {"gamma": self.gamma, "normalize": self.normalize}, arrays)
+        return saved
+
+    @classmethod
+    def from_saved(cls, saved: SavedModel) -> Self:
+        arrays = {name: array.astype(np.float64) for name, array in saved.arrays_of(COMPONENT).items()}
+        return cls(**arrays, **saved.settings[COMPONENT])  # type: ignore[arg-type]
+
+
+def rbf_kernel(a: np.ndarray, b: np.ndarray, gamma: float) -> np.ndarray:
+    kernel = squared_distances(a, b)
+    kernel *= -gamma
+    return np.exp(kernel, out=kernel)

@@ -1,0 +1,138 @@
+"""The two jobs, from a data folder to a model.
+
+With several devices every rank runs the whole pipeline, whether Lightning, torchrun or SLURM started it.
+Only the leader writes the model and returns an outcome.
+"""
+
+import json
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self
+
+import yaml
+
+from skyprint.aircraft.recognizer import Recognizer
+from skyprint.data.files import absolute
+from skyprint.data.saved_model import SavedModel, check_destination
+from skyprint.errors import SkyprintError
+from skyprint.reports.aircraft import aircraft_report
+from skyprint.training.recipes import stage_config, stage_overrides
+from skyprint.training.run_folder import RunFolder
+from skyprint.training.stage import Stage
+
+
+@dataclass(frozen=True)
+class Job:
+    """What to train on, and how. `runs` is the folder for checkpoints, curves and reports."""
+
+    data: Path
+    runs: Path
+    recipe: str = "default"
+    seed: int = 0
+    devices: int = 1
+    wandb: bool = False
+    overrides: dict[str, str] = field(default_factory=dict)
+
+    def changed(self, seed: int, overrides: dict[str, str]) -> Self:
+        return replace(self, seed=seed, overrides=self.overrides | overrides)
+
+    def stage(self, job: str, name: str, *arguments: str) -> Stage:
+        arguments = (
+            f"--config={stage_config(self.recipe, name)}",
+            f"--data.root={absolute(self.data)}",
+            f"--seed_everything={self.seed}",
+            f"--trainer.devices={self.devices}",
+            f"--wandb={self.wandb}",
+            *arguments,
+            *stage_overrides(self.overrides, job, name),
+        )
+        return Stage(name, list(arguments), absolute(self.runs))
+
+    def aircraft_stages(self) -> tuple[Stage, Stage]:
+        """Both are set up before either trains, so that a wrong option shows at once."""
+        detector = self.stage("aircraft", "detector")
+        classifier = self.stage("aircraft", "classifier", f"--data.detector={detector.folder.network}")
+        if detector.splits.to_json() != classifier.splits.to_json():
+            raise SkyprintError(
+                "The detector would train on chips that the classifier holds out. "
+                "Give both stages the same data.val_fraction and data.test_fraction."
+            )
+        return detector, classifier
+
+
+@dataclass(frozen=True)
+class Outcome:
+    figures: dict[str, dict[str, float]]  # by part: "val", and "test" if there is one
+    report: Path
+
+
+def train_aircraft(job: Job, out: Path, overwrite: bool = False) -> Outcome | None:
+    check_destination(out, overwrite)
+    detector, classifier = job.aircraft_stages()
+    classifier.check_weights()
+    detector.train()
+    classifier.train()
+    if not classifier.is_leader:
+        return None
+    saved = aircraft_model(detector, classifier)
+    recognizer = Recognizer.from_saved(saved)
+    parts = {"val": classifier.splits.val, "test": classifier.splits.test}
+    reports = {part: aircraft_report(recognizer, samples) for part, samples in parts.items() if samples}
+    saved.provenance["figures"] = {part: report.figures for part, report in reports.items()}
+    outcome = _deliver(saved, job, classifier.folder, out, overwrite)
+    for part, report in reports.items():
+        report.write(outcome.report / part)
+    return outcome
+
+
+def aircraft_model(detector: Stage, classifier: Stage) -> SavedModel:
+    first, second = detector.network(), classifier.network()
+    return SavedModel("aircraft", first.settings | second.settings, first.arrays | second.arrays)
+
+
+def train_retrieval(job: Job, out: Path, overwrite: bool = False) -> Outcome | None:
+    check_destination(out, overwrite)
+    stage = job.stage("retrieval", "retrieval")
+    _check_has_reducer(stage)
+    was_trained = stage.is_trained
+    stage.train()
+    if was_trained:  # the reducer may have failed, or have other settings now
+        stage.repeat_after_fit()
+    if not stage.is_leader:
+        return None
+    return _deliver(SavedModel.load(stage.folder.model, "retrieval"), job, stage.folder, out, overwrite)
+
+
+def refit_reducer(run: Path, out: Path, overrides: dict[str, str], overwrite: bool = False) -> Outcome:
+    """Fit the reducer on the best checkpoint in `run`, even if its training was interrupted."""
+    check_destination(out, overwrite)
+    folder = RunFolder(absolute(run))
+    if not (folder.config.is_file() and folder.best.is_file()):
+        raise SkyprintError(
+            f"{run} has no config.yaml and checkpoints/best.ckpt. Give a folder such as MODEL.run/retrieval-*."
+        )
+    settings = yaml.safe_load(folder.config.read_bytes())
+    settings.pop("ckpt_path", None)
+    settings.pop("weights_only", None)
+    settings["trainer"] |= {"devices": 1, "num_nodes": 1}
+    arguments = [f"--config={json.dumps(settings)}", *stage_overrides(overrides, "retrieval", "retrieval")]
+    stage = Stage("retrieval", arguments, folder.path.parent)
+    _check_has_reducer(stage)
+    if stage.splits.to_json() != folder.split.read_text():
+        raise SkyprintError(f"The data no longer matches {folder.split}. Restore it, or train again.")
+    stage.folder = folder
+    stage.repeat_after_fit()
+    saved = SavedModel.load(folder.model, "retrieval")
+    saved.save(out, overwrite)
+    return Outcome(saved.provenance["figures"], folder.report)
+
+
+def _check_has_reducer(stage: Stage) -> None:
+    if not stage.config["reducer"]:
+        raise SkyprintError("The config has no reducer section, so it makes no retrieval model. Add one.")
+
+
+def _deliver(saved: SavedModel, job: Job, folder: RunFolder, out: Path, overwrite: bool) -> Outcome:
+    saved.provenance |= {"recipe": Path(job.recipe).name, "seed": job.seed, "run": folder.path.name}
+    saved.save(out, overwrite)
+    return Outcome(saved.provenance["figures"], folder.report)
