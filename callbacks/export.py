@@ -34,7 +34,5 @@ def best_network(module: LightningModule, folder: RunFolder) -> tuple[Any, dict[
         module.load_state_dict(checkpoint["state_dict"])
         figures = checkpoint["figures"]
     if not all(tensor.isfinite().all() for tensor in module.state_dict().values()):
-        raise SkyprintError(
-            f"The training in {folder.path} diverged. Lower model.optimization.lr and trunk_lr."
-        )
+        raise SkyprintError(f"The training in {folder.path} diverged. Lower model.optimization.lr and trunk_lr.")
     return module.eval().network, figures

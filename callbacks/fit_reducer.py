@@ -45,9 +45,7 @@ class FitReducer(Callback):
         if "test" in parts:
             reports["test"] = retrieval_report(_mapped(parts["test"], mapping), _mapped(train, mapping))
 
-        saved = SavedModel(
-            "retrieval", provenance={"figures": {part: r.figures for part, r in reports.items()}}
-        )
+        saved = SavedModel("retrieval", provenance={"figures": {part: r.figures for part, r in reports.items()}})
         mapping.add_to(network.add_to(saved)).save(folder.model, overwrite=True)
         for part, report in reports.items():
             report.write(folder.report / part)

@@ -86,9 +86,7 @@ class AircraftDataModule(_Chips):
     def samples(self, part: str) -> list[Sample]:
         samples = super().samples(part)
         detected = self._detect([sample for sample in samples if not is_known(sample.points).all()])
-        return [
-            replace(s, points=fill_missing(s.points, detected[s])) if s in detected else s for s in samples
-        ]
+        return [replace(s, points=fill_missing(s.points, detected[s])) if s in detected else s for s in samples]
 
     def preparer(self) -> Prepare:
         return _UprightChip(self.size, self.posture, self.augment, self.point_jitter)
@@ -103,9 +101,7 @@ class AircraftDataModule(_Chips):
         device = self.trainer.strategy.root_device if self.trainer else None
         network = PoseNet.from_saved(SavedModel.load(self.detector, "aircraft", PoseNet.component), device)
         batches = read_batches([sample.path for sample in samples], "Detecting points")
-        return dict(
-            zip(samples, chain.from_iterable(detect_points(network, b) for b in batches), strict=True)
-        )
+        return dict(zip(samples, chain.from_iterable(detect_points(network, b) for b in batches), strict=True))
 
 
 @dataclass

@@ -87,10 +87,13 @@ class FolderDataModule(LightningDataModule):
     def samples(self, part: str) -> list[Sample]:
         return getattr(self.splits, part)
 
-    def dataset(self, part: str) -> Samples:
-        if not (samples := self.samples(part)):
+    def check_part(self, part: str) -> None:
+        if not getattr(self.splits, part):
             raise SkyprintError(f"{self.root} has no {part} part. Add {part}/, or set data.{part}_fraction.")
-        return Samples(samples, self.classes, self.preparer())
+
+    def dataset(self, part: str) -> Samples:
+        self.check_part(part)
+        return Samples(self.samples(part), self.classes, self.preparer())
 
     def train_dataloader(self) -> DataLoader[dict[str, Any]]:
         dataset = self.dataset("train")

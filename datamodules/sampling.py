@@ -32,9 +32,7 @@ class TrainingDraws(Sampler[Draw]):
     def __iter__(self) -> Iterator[Draw]:
         first_pass, skipped = divmod(self.epoch * self.length, self.samples)
         passes = range(first_pass, first_pass + (skipped + self.length) // self.samples + 1)
-        order = np.concatenate(
-            [np.random.default_rng([self.seed, 0, p]).permutation(self.samples) for p in passes]
-        )
+        order = np.concatenate([np.random.default_rng([self.seed, 0, p]).permutation(self.samples) for p in passes])
         seeds = np.random.default_rng([self.seed, 1, self.epoch]).integers(2**32, size=self.length)
         for position in range(self.rank, len(self) * self.ranks, self.ranks):
             yield Draw(int(order[skipped + position]), int(seeds[position]))

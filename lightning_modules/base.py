@@ -18,9 +18,7 @@ NetworkT = TypeVar("NetworkT", bound=Network[Any])
 class StageModule(LightningModule, Generic[NetworkT]):
     """Saves no hyperparameters: in a checkpoint they would override the command line's."""
 
-    def __init__(
-        self, network: NetworkT, metric: SampleMetric, weights: str, optimization: Optimization
-    ) -> None:
+    def __init__(self, network: NetworkT, metric: SampleMetric, weights: str, optimization: Optimization) -> None:
         super().__init__()
         self.network = network.channels_last()
         self.metric = metric
@@ -40,9 +38,7 @@ class StageModule(LightningModule, Generic[NetworkT]):
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         logged = self.trainer.callback_metrics
-        checkpoint["figures"] = {
-            name: float(value) for name, value in logged.items() if name.startswith("val_")
-        }
+        checkpoint["figures"] = {name: float(value) for name, value in logged.items() if name.startswith("val_")}
 
     def configure_optimizers(self) -> OptimizerLRSchedulerConfig:
         pretrained = self.network.trunk.pretrained_parameters()
@@ -59,9 +55,7 @@ class StageModule(LightningModule, Generic[NetworkT]):
 
     def training_step(self, batch: Batch) -> Tensor:
         loss = self.training_loss(batch)
-        self.log(
-            "train_loss", loss, on_step=False, on_epoch=True, sync_dist=True, batch_size=len(batch["index"])
-        )
+        self.log("train_loss", loss, on_step=False, on_epoch=True, sync_dist=True, batch_size=len(batch["index"]))
         return loss
 
     def validation_step(self, batch: Batch) -> None:

@@ -11,9 +11,7 @@ def heatmap_losses(heatmaps: Tensor, targets: Tensor, known: Tensor, kind: str) 
     if kind == "mse":
         per_point = (heatmaps - targets).square().sum(2)
     else:
-        per_point = F.kl_div(heatmaps.log_softmax(2), F.normalize(targets, p=1, dim=2), reduction="none").sum(
-            2
-        )
+        per_point = F.kl_div(heatmaps.log_softmax(2), F.normalize(targets, p=1, dim=2), reduction="none").sum(2)
     return (per_point * known).sum(1) / known.sum(1).clamp(min=1)
 
 

@@ -32,7 +32,7 @@ class NLFFNetClassifier(StageModule[NLFFNet]):
             network: The architecture.
             weights: The trunk's start: pretrained, random, or the path of a file.
             optimization: The optimiser and its schedule.
-            loss: The training loss. Validation always takes plain cross-entropy, so that runs compare.
+            loss: The training loss. Validation always takes the unweighted cross-entropy, so that runs compare.
             focal_gamma: The focal loss's exponent.
             ghm_bins: The bins of GHM-C's histogram.
             label_smoothing: The share of each label that is spread over all types.
@@ -46,7 +46,7 @@ class NLFFNetClassifier(StageModule[NLFFNet]):
 
     def training_loss(self, batch: Batch) -> Tensor:
         logits, labels = self(batch["image"], batch["boxes"]), batch["label"]
-        losses = F.cross_entropy(logits, labels, reduction="none", label_smoothing=self.label_smoothing)
+        losses = self._cross_entropy(logits, labels)
         if self.loss == "focal":
             losses = losses * focal_weights(logits, labels, self.focal_gamma)
         elif self.loss == "ghm":
@@ -55,4 +55,8 @@ class NLFFNetClassifier(StageModule[NLFFNet]):
 
     def evaluate(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
         logits = self(batch["image"], batch["boxes"])
-        return F.cross_entropy(logits, batch["label"], reduction="none"), logits, batch["label"]
+        return self._cross_entropy(logits, batch["label"]), logits, batch["label"]
+
+    def _cross_entropy(self, logits: Tensor, labels: Tensor) -> Tensor:
+        # Smoothed in validation too, or an early, overconfident epoch would look the best.
+        return F.cross_entropy(logits, labels, reduction="none", label_smoothing=self.label_smoothing)

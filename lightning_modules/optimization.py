@@ -31,18 +31,14 @@ class Optimization:
     weight_decay: float = 0.01
     schedule: Literal["cosine", "cyclic", "constant"] = "cosine"
 
-    def build(
-        self, new: list[nn.Parameter], pretrained: list[nn.Parameter], steps: int
-    ) -> OptimizerLRSchedulerConfig:
+    def build(self, new: list[nn.Parameter], pretrained: list[nn.Parameter], steps: int) -> OptimizerLRSchedulerConfig:
         groups = [{"params": new, "lr": self.lr}, {"params": pretrained, "lr": self.trunk_lr}]
         optimizer = (
             optim.AdamW(groups, weight_decay=self.weight_decay, fused=True)
             if self.optimizer == "adamw"
             else optim.SGD(groups, momentum=MOMENTUM, weight_decay=self.weight_decay)
         )
-        scheduler = optim.lr_scheduler.LambdaLR(
-            optimizer, partial(_rate_factor, self.schedule, max(steps, 1))
-        )
+        scheduler = optim.lr_scheduler.LambdaLR(optimizer, partial(_rate_factor, self.schedule, max(steps, 1)))
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": scheduler, "interval": "step"}}
 
 

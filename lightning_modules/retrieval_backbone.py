@@ -42,11 +42,12 @@ class RetrievalBackbone(StageModule[SceneNet]):
         self.network.trunk.train(not self.freeze_statistics)
 
     def training_loss(self, batch: Batch) -> Tensor:
-        return F.cross_entropy(
-            self.head(self(batch["image"])), batch["label"], label_smoothing=self.label_smoothing
-        )
+        return self._losses(self(batch["image"]), batch["label"]).mean()
 
     def evaluate(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
-        features = self(batch["image"])
-        losses = F.cross_entropy(self.head(features).float(), batch["label"], reduction="none")
-        return losses, self.network.normalise(features.float()), batch["label"]
+        features = self(batch["image"]).float()
+        return self._losses(features, batch["label"]), self.network.normalise(features), batch["label"]
+
+    def _losses(self, features: Tensor, labels: Tensor) -> Tensor:
+        logits = self.head(features).float()
+        return F.cross_entropy(logits, labels, reduction="none", label_smoothing=self.label_smoothing)

@@ -2,7 +2,7 @@
 model:
   class_path: skyprint.lightning_modules.RetrievalBackbone
   init_args:
-    network: {backbone: se/resnet50, size: 48, max_stride: 8}
+    network: {backbone: se/resnet50, size: 64, max_stride: 8}
     weights: random
     optimization: {lr: 0.003, trunk_lr: 0.003}
 data:

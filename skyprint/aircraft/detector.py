@@ -21,12 +21,8 @@ def detect_points(network: PoseNet, images: Sequence[np.ndarray]) -> np.ndarray:
     return points
 
 
-def _look(
-    network: PoseNet, images: Sequence[np.ndarray], views: list[np.ndarray], mirror_too: bool
-) -> np.ndarray:
-    batch = network.as_batch(
-        [warp(i, view, network.spec.size) for i, view in zip(images, views, strict=True)]
-    )
+def _look(network: PoseNet, images: Sequence[np.ndarray], views: list[np.ndarray], mirror_too: bool) -> np.ndarray:
+    batch = network.as_batch([warp(i, view, network.spec.size) for i, view in zip(images, views, strict=True)])
     heatmaps = network(batch)
     if mirror_too:
         heatmaps = heatmaps + network(batch.flip(3)).flip(3)[:, MIRRORED_ORDER]

@@ -28,15 +28,11 @@ def letterbox(image: np.ndarray, size: int) -> np.ndarray:
     """The view of the whole chip, centred and in its own shape."""
     height, width = image.shape[:2]
     return (
-        _translation(size / 2, size / 2)
-        @ _scaling(size / max(width, height))
-        @ _translation(-width / 2, -height / 2)
+        _translation(size / 2, size / 2) @ _scaling(size / max(width, height)) @ _translation(-width / 2, -height / 2)
     )
 
 
-def upright(
-    points: np.ndarray, size: int, posture: str = "nose_tail", share: float = AIRCRAFT_SHARE
-) -> np.ndarray:
+def upright(points: np.ndarray, size: int, posture: str = "nose_tail", share: float = AIRCRAFT_SHARE) -> np.ndarray:
     """The view with the nose up and all points in frame."""
     x, y = points[NOSE] - points[FUSELAGE if posture == "nose_fuselage" else TAIL]
     angle = np.arctan2(x, -y)

@@ -52,9 +52,7 @@ def part_boxes(points: np.ndarray, size: int) -> np.ndarray:
 def _wing_box(tip: np.ndarray, fuselage: np.ndarray, tail: np.ndarray) -> list[float]:
     (left, top), (right, bottom) = np.minimum(tip, fuselage), np.maximum(tip, fuselage)
     wing, body = tip - fuselage, tail - fuselage
-    is_swept = wing @ body >= np.cos(np.radians(SWEPT_WING_DEGREES)) * np.linalg.norm(wing) * np.linalg.norm(
-        body
-    )
+    is_swept = wing @ body >= np.cos(np.radians(SWEPT_WING_DEGREES)) * np.linalg.norm(wing) * np.linalg.norm(body)
     # The engines of a spread wing lie outside the rectangle from fuselage to tip.
     padding = 0 if is_swept else (bottom - top) / 2
     return [left, top - padding, right, bottom + padding]

@@ -4,17 +4,43 @@ import sys
 from collections.abc import Sequence
 
 from skyprint import __version__
-from skyprint.cli import embed, evaluate, fit, generate, index, recognize, reduce, search, train
+from skyprint.cli import (
+    download,
+    embed,
+    evaluate,
+    experiment,
+    explain,
+    fit,
+    generate,
+    index,
+    recognize,
+    reduce,
+    search,
+    sweep,
+    train,
+)
 from skyprint.cli.arguments import Parser, split_overrides
 from skyprint.errors import SkyprintError
 
-COMMANDS = (train, recognize, embed, index, search, evaluate, reduce, generate, fit)
+COMMANDS = (
+    train,
+    recognize,
+    embed,
+    index,
+    search,
+    evaluate,
+    explain,
+    experiment,
+    sweep,
+    reduce,
+    generate,
+    download,
+    fit,
+)
 
 
 def build_parser() -> Parser:
-    parser = Parser(
-        prog="skyprint", description="Name aircraft types and find similar scenes in overhead imagery."
-    )
+    parser = Parser(prog="skyprint", description="Name aircraft types and find similar scenes in overhead imagery.")
     parser.add_argument("--version", action="version", version=f"skyprint {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for command in COMMANDS:

@@ -78,9 +78,7 @@ def add_device(parser: Parser) -> None:
 
 
 def add_data(parser: Parser) -> None:
-    parser.add_argument(
-        "data", type=Path, metavar="DATA", help="class folders, alone or under train/, val/, test/"
-    )
+    parser.add_argument("data", type=Path, metavar="DATA", help="class folders, alone or under train/, val/, test/")
 
 
 def add_model_destination(parser: Parser) -> None:
@@ -90,10 +88,12 @@ def add_model_destination(parser: Parser) -> None:
 
 def add_job(parser: Parser) -> None:
     add_data(parser)
-    parser.add_argument(
-        "--recipe", default="default", help="default, full, paper, smoke, or a folder of configs"
-    )
+    parser.add_argument("--recipe", default="default", help="default, full, paper, smoke, or a folder of configs")
     parser.add_argument("--devices", type=at_least(1), default=1, metavar="N", help="GPUs, or CPU processes")
+
+
+def add_wandb(parser: Parser) -> None:
+    parser.add_argument("--wandb", action="store_true", help="log to Weights & Biases as well as to CSV")
 
 
 def job_of(args: argparse.Namespace, runs: Path, **settings: Any) -> "Job":

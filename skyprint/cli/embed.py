@@ -25,9 +25,7 @@ def run(args: Namespace) -> None:
     files = [str(path) for path in list_sources(args.images)]
     embedder = Embedder.load(args.model, args.device)
     if args.out is None:
-        starts = (
-            " ".join(f"{v:+.3f}" for v in vector[:SHOWN_VALUES]) + " ..." for vector in embedder.embed(files)
-        )
+        starts = (" ".join(f"{v:+.3f}" for v in vector[:SHOWN_VALUES]) + " ..." for vector in embedder.embed(files))
         return print_table(["file", "vector"], zip(map(short_path, files), starts, strict=True))
     with written_whole(args.out) as partial, partial.open("wb") as file:
         np.savez(file, files=np.array(files), vectors=embedder.embed(files))

@@ -9,12 +9,8 @@ def register(commands: Commands) -> None:
     add_model(parser)
     add_data(parser)
     add_device(parser)
-    parser.add_argument(
-        "--gallery", type=Path, metavar="FOLDER", help="the scenes to search (default: train/)"
-    )
-    parser.add_argument(
-        "--out", type=Path, metavar="FOLDER", help="for the pictures (default: in MODEL.run/)"
-    )
+    parser.add_argument("--gallery", type=Path, metavar="FOLDER", help="the scenes to search (default: train/)")
+    parser.add_argument("--out", type=Path, metavar="FOLDER", help="for the pictures (default: in MODEL.run/)")
 
 
 def run(args: Namespace) -> None:

@@ -15,7 +15,7 @@ def register(commands: Commands) -> None:
 
 
 def run(args: Namespace) -> None:
-    from skyprint.cli.tables import print_table, short_path, write_csv
+    from skyprint.cli.tables import print_table, save_table, short_path
     from skyprint.data.images import list_sources
     from skyprint.retrieval.index import Index
 
@@ -23,9 +23,5 @@ def run(args: Namespace) -> None:
     results = zip(queries, Index.open(args.index, args.device).stream(queries, args.k), strict=True)
     ranked = ((query, rank, hit) for query, hits in results for rank, hit in enumerate(hits, 1))
     if args.out is None:
-        return print_table(
-            COLUMNS, ([short_path(q), r, short_path(h.file), f"{h.distance:.4f}"] for q, r, h in ranked)
-        )
-    write_csv(
-        args.out, COLUMNS, ([query, rank, hit.file, round(hit.distance, 6)] for query, rank, hit in ranked)
-    )
+        return print_table(COLUMNS, ([short_path(q), r, short_path(h.file), f"{h.distance:.4f}"] for q, r, h in ranked))
+    save_table(args.out, COLUMNS, ([query, rank, hit.file, round(hit.distance, 6)] for query, rank, hit in ranked))

@@ -9,6 +9,7 @@ from skyprint.cli.arguments import (
     add_command,
     add_job,
     add_model_destination,
+    add_wandb,
     at_least,
     job_of,
     runs_beside,
@@ -32,13 +33,9 @@ def register(commands: Commands) -> None:
         parser = add_command(commands, f"train-{kind}", summary, partial(run, kind), overrides=True)
         add_job(parser)
         add_model_destination(parser)
-        parser.add_argument(
-            "--seed", type=at_least(0), default=0, metavar="N", help="repeats a run (default: 0)"
-        )
-        parser.add_argument("--wandb", action="store_true", help="log to Weights & Biases as well as to CSV")
-        parser.add_argument(
-            "--print-config", action="store_true", help="show every setting, and do not train"
-        )
+        parser.add_argument("--seed", type=at_least(0), default=0, metavar="N", help="repeats a run (default: 0)")
+        add_wandb(parser)
+        parser.add_argument("--print-config", action="store_true", help="show every setting, and do not train")
 
 
 def run(kind: str, args: Namespace) -> None:
@@ -50,12 +47,8 @@ def run(kind: str, args: Namespace) -> None:
     from skyprint.training.recipes import STAGES
 
     if args.print_config:
-        print(
-            yaml.safe_dump({name: job.stage(kind, name).settings for name in STAGES[kind]}, sort_keys=False)
-        )
-    elif outcome := (train_aircraft if kind == "aircraft" else train_retrieval)(
-        job, args.out, args.overwrite
-    ):
+        print(yaml.safe_dump({name: job.stage(kind, name).settings for name in STAGES[kind]}, sort_keys=False))
+    elif outcome := (train_aircraft if kind == "aircraft" else train_retrieval)(job, args.out, args.overwrite):
         print_outcome(kind, outcome, args.out)
 
 

@@ -23,9 +23,7 @@ def images_under(folder: Path) -> list[Path]:
     for parent, folders, names in os.walk(folder, followlinks=True):
         visited.add(Path(parent).resolve())
         folders[:] = [f for f in folders if not is_hidden(f) and Path(parent, f).resolve() not in visited]
-        found += [
-            Path(parent, n) for n in names if not is_hidden(n) and Path(n).suffix.lower() in IMAGE_SUFFIXES
-        ]
+        found += [Path(parent, n) for n in names if not is_hidden(n) and Path(n).suffix.lower() in IMAGE_SUFFIXES]
     return sorted(found)
 
 
@@ -35,9 +33,7 @@ def find_images(path: Path) -> list[Path]:
         raise SkyprintError(f"{path} does not exist. Check the path.")
     found = images_under(absolute(path)) if path.is_dir() else [absolute(path)]
     if not found:
-        raise SkyprintError(
-            f"{path} holds no images. Give a folder of {', '.join(sorted(IMAGE_SUFFIXES))} files."
-        )
+        raise SkyprintError(f"{path} holds no images. Give a folder of {', '.join(sorted(IMAGE_SUFFIXES))} files.")
     return found
 
 

@@ -46,9 +46,7 @@ def with_points(samples: Sequence[Sample]) -> list[Sample]:
 
 
 def _read_classes(root: Path) -> list[Sample]:
-    samples = [
-        Sample(path, folder.name) for folder in _subfolders(absolute(root)) for path in images_under(folder)
-    ]
+    samples = [Sample(path, folder.name) for folder in _subfolders(absolute(root)) for path in images_under(folder)]
     if not samples:
         raise SkyprintError(f"{root} has no class folders with images. Lay it out as {root}/<class>/<image>.")
     return samples

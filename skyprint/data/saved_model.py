@@ -35,9 +35,7 @@ class SavedModel:
 
     def arrays_of(self, name: str) -> dict[str, np.ndarray]:
         prefix = f"{name}."
-        return {
-            key.removeprefix(prefix): array for key, array in self.arrays.items() if key.startswith(prefix)
-        }
+        return {key.removeprefix(prefix): array for key, array in self.arrays.items() if key.startswith(prefix)}
 
     def fingerprint(self) -> str:
         """Equal for two models exactly when their settings and arrays are."""
@@ -87,9 +85,7 @@ class SavedModel:
             if model.fingerprint() != manifest["fingerprint"]:
                 raise ValueError("its contents do not match its fingerprint")
         except (ValueError, KeyError, TypeError, FileNotFoundError, safetensors.SafetensorError) as error:
-            raise SkyprintError(
-                f"{folder} is damaged ({error}). Copy it again, or train it again."
-            ) from error
+            raise SkyprintError(f"{folder} is damaged ({error}). Copy it again, or train it again.") from error
         return model
 
 
@@ -102,9 +98,7 @@ def check_destination(folder: Path, overwrite: bool) -> None:
     if is_model(folder):
         if not overwrite:
             raise SkyprintError(f"{folder} already holds a model. Choose another --out, or pass --overwrite.")
-    elif folder.is_file() or any(
-        not (is_hidden(p.name) or p.match(WEIGHTS_PATTERN)) for p in folder.glob("*")
-    ):
+    elif folder.is_file() or any(not (is_hidden(p.name) or p.match(WEIGHTS_PATTERN)) for p in folder.glob("*")):
         raise SkyprintError(f"{folder} exists and is not a model. Choose a new or empty folder for --out.")
 
 

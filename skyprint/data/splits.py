@@ -27,13 +27,11 @@ class Splits:
         return json.dumps(files, indent=1)
 
     def fingerprint(self) -> str:
-        """Changes when an image, a label or a point that training sees changes."""
+        """Changes when an image, a label or a point changes."""
         digest = hashlib.sha256(self.to_json().encode())
-        for sample in self.train + self.val:
+        for sample in self.train + self.val + self.test:
             stat = sample.path.stat()
-            digest.update(
-                repr((sample.label, stat.st_size, stat.st_mtime_ns)).encode() + sample.points.tobytes()
-            )
+            digest.update(repr((sample.label, stat.st_size, stat.st_mtime_ns)).encode() + sample.points.tobytes())
         return digest.hexdigest()
 
 
@@ -53,9 +51,7 @@ def split_folder(root: Path, val_fraction: float, test_fraction: float, seed: in
     return splits
 
 
-def _hold_out(
-    samples: list[Sample], fraction: float, rng: np.random.Generator
-) -> tuple[list[Sample], list[Sample]]:
+def _hold_out(samples: list[Sample], fraction: float, rng: np.random.Generator) -> tuple[list[Sample], list[Sample]]:
     """Hold out `fraction` of each class: at least one image, but never its last."""
     by_class = defaultdict(list)
     for sample in samples:

@@ -14,7 +14,7 @@ import torch
 import torchvision
 from torch import Tensor, nn
 
-from skyprint.errors import SkyprintError
+from skyprint.errors import SkyprintError, Unavailable
 from skyprint.networks.se_resnet import copy_ungated_weights
 
 GATED = "se/"
@@ -52,14 +52,12 @@ def load_backbone_weights(network: nn.Module, name: str, size: int, max_stride: 
     if weights == RANDOM:
         return
     if weights != PRETRAINED and not Path(weights).is_file():
-        raise SkyprintError(
-            f"{weights} does not exist. Set model.weights to a file, {PRETRAINED} or {RANDOM}."
-        )
+        raise SkyprintError(f"{weights} does not exist. Set model.weights to a file, {PRETRAINED} or {RANDOM}.")
     try:
         source, _ = _build(name.removeprefix(GATED), size, max_stride, weights)
     except Exception as error:  # Hubs, proxies and unpicklers each raise their own kinds.
         reason = str(error).strip().partition("\n")[0][:200]
-        raise SkyprintError(
+        raise Unavailable(
             f"The weights of {name} could not be loaded from {weights!r} ({reason}). "
             "Check the connection, or give a file of this network's weights with --model.weights=FILE."
         ) from error

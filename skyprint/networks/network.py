@@ -59,9 +59,7 @@ class Network(nn.Module, Generic[SpecT]):
             return network.channels_last().to(device).eval()
         except (RuntimeError, AssertionError) as error:
             reason = str(error).partition("\n")[0]
-            raise SkyprintError(
-                f"The device {device!r} cannot be used ({reason}). Try --device cpu."
-            ) from error
+            raise SkyprintError(f"The device {device!r} cannot be used ({reason}). Try --device cpu.") from error
 
     def channels_last(self) -> Self:
         return self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]

@@ -51,9 +51,7 @@ class NLFFNet(Network[NLFFNetSpec]):
     def __init__(self, spec: NLFFNetSpec, classes: Sequence[str]) -> None:
         super().__init__(spec)
         if spec.parts and spec.posture == "none":
-            raise SkyprintError(
-                "Parts need an upright aircraft. Set model.network.parts=false, or a posture."
-            )
+            raise SkyprintError("Parts need an upright aircraft. Set model.network.parts=false, or a posture.")
         self.classes = list(classes)
         channels = self.trunk.channels[-1]
         self.crop = RoIAlign(PART_SIDE, spatial_scale=1, sampling_ratio=1, aligned=True)
@@ -81,9 +79,7 @@ class NLFFNet(Network[NLFFNetSpec]):
         branches = [feature_map.mean((2, 3))] if self.sees_whole else []
         if self.spec.parts:
             cells = boxes * (feature_map.shape[-1] / self.spec.size)
-            with torch.autocast(
-                feature_map.device.type, enabled=False
-            ):  # half precision would move the boxes
+            with torch.autocast(feature_map.device.type, enabled=False):  # half precision would move the boxes
                 crops = self.crop(feature_map.float(), list(cells)).view(len(boxes), len(POINTS), -1)
             branches += [pfc(crop) for pfc, crop in zip(self.pfc, crops.unbind(1), strict=True)]
         return self.logits(self.cfc(torch.cat(branches, dim=1))).float()
@@ -109,9 +105,7 @@ class NLFFNet(Network[NLFFNetSpec]):
 
 def _pfc(inputs: int, spec: NLFFNetSpec) -> nn.Module:
     width = spec.part_width
-    return nn.Sequential(
-        nn.Dropout(spec.dropout), _xavier(inputs, width), nn.ReLU(), _xavier(width, width), nn.ReLU()
-    )
+    return nn.Sequential(nn.Dropout(spec.dropout), _xavier(inputs, width), nn.ReLU(), _xavier(width, width), nn.ReLU())
 
 
 def _xavier(inputs: int, outputs: int) -> nn.Linear:

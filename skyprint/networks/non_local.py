@@ -23,9 +23,7 @@ class NonLocalBlock(nn.Module):
         """(N, C, side, side) -> the same"""
         tokens = _to_tokens(x)
         # Contiguous 4-D inputs of one width keep this on the path that never builds the attention matrix.
-        mixed = F.scaled_dot_product_attention(
-            self.query(tokens), self.key(tokens), self.value(tokens), scale=1
-        )
+        mixed = F.scaled_dot_product_attention(self.query(tokens), self.key(tokens), self.value(tokens), scale=1)
         return x + _to_map(self.output(mixed), x.shape[-1])
 
     def attention(self, x: Tensor, row: int, column: int) -> Tensor:
@@ -35,9 +33,7 @@ class NonLocalBlock(nn.Module):
         _, tile, position, _ = _to_tokens(marker).nonzero()[0]
         tokens = _to_tokens(x)
         weights = tokens.new_zeros(*tokens.shape[:3], 1)
-        weights[:, tile] = (
-            self.key(tokens[:, tile]) @ self.query(tokens[:, tile, position, None]).mT
-        ).softmax(1)
+        weights[:, tile] = (self.key(tokens[:, tile]) @ self.query(tokens[:, tile, position, None]).mT).softmax(1)
         return _to_map(weights, x.shape[-1])[:, 0]
 
 

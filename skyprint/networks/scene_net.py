@@ -43,9 +43,7 @@ class SceneNet(Network[SceneSpec]):
         return self.standardise(self.pool(images))
 
     def pool(self, images: Tensor) -> Tensor:
-        pooled = torch.cat(
-            [m.mean((2, 3), dtype=torch.float32) for m in self.trunk(images)[-len(self.widths) :]], 1
-        )
+        pooled = torch.cat([m.mean((2, 3), dtype=torch.float32) for m in self.trunk(images)[-len(self.widths) :]], 1)
         return pooled * (pooled.abs() + ROOT_EPSILON).rsqrt() if self.spec.standardise else pooled
 
     def standardise(self, pooled: Tensor) -> Tensor:

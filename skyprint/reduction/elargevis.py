@@ -50,10 +50,7 @@ class ELargeVis(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **{name: [_COUNT] for name in ("n_components", "n_neighbors", "n_negatives", "max_support")},
-        **{
-            name: [_POSITIVE]
-            for name in ("perplexity", "guidance", "repulsion", "gamma_factor", "C", "epsilon")
-        },
+        **{name: [_POSITIVE] for name in ("perplexity", "guidance", "repulsion", "gamma_factor", "C", "epsilon")},
         "n_edge_samples": [_COUNT, None],
         "regressor": [StrOptions({"svr", "ridge", "lasso"})],
         "gamma": [_POSITIVE, StrOptions({"scale"})],

@@ -86,7 +86,7 @@ def _descend(
             here[d] = moved[d] = positions[source, d]
         for k in range(-1, negatives.shape[1]):
             other = target if k < 0 else negatives[step, k]
-            if k >= 0 and (other == source or other == target):
+            if k >= 0 and (other == source or other == target):  # noqa: SIM109
                 continue
             there = positions[other]
             squared = np.float32(0)

@@ -43,9 +43,7 @@ def fit_lasso(X: np.ndarray, Y: np.ndarray) -> Mapping:
     held_out = ShuffleSplit(1, test_size=0.2, random_state=0)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         # No output of a layout is special, so a few choose the penalty for all.
-        search = GridSearchCV(
-            lasso, {"alpha": PENALTIES}, scoring="neg_mean_squared_error", cv=held_out, refit=False
-        )
+        search = GridSearchCV(lasso, {"alpha": PENALTIES}, scoring="neg_mean_squared_error", cv=held_out, refit=False)
         return _linear(lasso.set_params(**search.fit(X, Y[:, :LASSO_TRIAL_OUTPUTS]).best_params_).fit(X, Y))
 
 

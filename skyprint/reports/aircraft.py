@@ -49,6 +49,4 @@ def _percent_equal(labels: list[str], types: list[str]) -> float:
 def _chip(sample: Sample, answer: Recognition) -> Chip:
     is_right = answer.type == sample.label
     title = f"{answer.type} {answer.confidence:.0%}" + ("" if is_right else f"\nlabel: {sample.label}")
-    return Chip(
-        read_image(sample.path), answer.point_array(), sample.points, title, RIGHT if is_right else WRONG
-    )
+    return Chip(read_image(sample.path), answer.point_array(), sample.points, title, RIGHT if is_right else WRONG)

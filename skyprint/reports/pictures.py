@@ -37,8 +37,7 @@ def keypoint_sheet(chips: Sequence[Chip]) -> Image.Image:
         axes.scatter(*chip.labelled.T, s=90, facecolors="none", edgecolors=POINT_COLOURS, linewidths=0.9)
         draw_points(axes, chip.found)
     legend = [
-        Line2D([], [], marker="o", ls="", mfc=c, mec=INK, label=n)
-        for n, c in zip(POINTS, POINT_COLOURS, strict=True)
+        Line2D([], [], marker="o", ls="", mfc=c, mec=INK, label=n) for n, c in zip(POINTS, POINT_COLOURS, strict=True)
     ]
     legend.append(Line2D([], [], marker="o", ls="", ms=10, mfc="none", mec=INK, label="ring: as labelled"))
     figure.legend(handles=legend, loc="outside lower center", ncols=len(legend), frameon=False)

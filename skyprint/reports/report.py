@@ -15,6 +15,8 @@ TITLES = {
     "heading_error": "median heading error",
     "map_gallery": "mAP against the gallery",
     "map_within": "mAP against each other",
+    "val_loss": "validation loss",
+    "val_accuracy": "validation top-1",
 }
 
 

@@ -53,9 +53,7 @@ class Index:
         folder = Path(path)
         if not _is_index(folder):
             problem = "is not an index" if folder.exists() else "does not exist"
-            raise SkyprintError(
-                f"{folder} {problem}. Make one with `skyprint index MODEL IMAGES --out INDEX`."
-            )
+            raise SkyprintError(f"{folder} {problem}. Make one with `skyprint index MODEL IMAGES --out INDEX`.")
         embedder = Embedder.load(folder / MODEL, device)
         return cls(folder, _open_table(folder, embedder), embedder)
 
@@ -73,9 +71,7 @@ class Index:
         for start in track(starts, len(starts), "Indexing"):
             names, new_stamps = zip(*due[start : start + COMMIT_EVERY], strict=True)
             rows = pa.table([names, new_stamps, list(self.embedder.embed(names))], schema=self.table.schema)
-            self.table.merge_insert("file").when_matched_update_all().when_not_matched_insert_all().execute(
-                rows
-            )
+            self.table.merge_insert("file").when_matched_update_all().when_not_matched_insert_all().execute(rows)
         return len(due)
 
     def search(self, images: Images, k: int = 10) -> list[list[Hit]]:
@@ -128,9 +124,7 @@ def _open_table(folder: Path, embedder: Embedder) -> Any:
         table = lancedb.connect(folder).open_table(TABLE)
         version, model = int(table.schema.metadata[b"format"]), table.schema.metadata[b"model"].decode()
     except (ValueError, RuntimeError, KeyError, TypeError) as error:
-        raise SkyprintError(
-            f"{folder} is damaged ({error}). Index the images again into a new folder."
-        ) from error
+        raise SkyprintError(f"{folder} is damaged ({error}). Index the images again into a new folder.") from error
     if version > FORMAT:
         raise SkyprintError(f"{folder} was made by a newer skyprint. Upgrade skyprint to open it.")
     if model != embedder.saved.fingerprint():

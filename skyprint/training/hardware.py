@@ -20,16 +20,10 @@ def with_hardware(config: dict[str, Any]) -> dict[str, Any]:
         config["devices"] = int(config["devices"])
     devices = config["devices"]
     if on_gpu and isinstance(devices, int) and devices > torch.cuda.device_count():
-        raise SkyprintError(
-            f"This machine has {torch.cuda.device_count()} GPUs, not {devices}. Lower --devices."
-        )
+        raise SkyprintError(f"This machine has {torch.cuda.device_count()} GPUs, not {devices}. Lower --devices.")
     plugins = config["plugins"] or []
     config["plugins"] = plugins = list(plugins) if isinstance(plugins, list) else [plugins]
-    if (
-        SLURMEnvironment.detect()
-        and os.environ["SLURM_NTASKS"] == "1"
-        and "TORCHELASTIC_RUN_ID" not in os.environ
-    ):
+    if SLURMEnvironment.detect() and os.environ["SLURM_NTASKS"] == "1" and "TORCHELASTIC_RUN_ID" not in os.environ:
         plugins.append(LightningEnvironment())  # one task starts its own ranks; SLURM will not
     if on_gpu and (devices != 1 or config["num_nodes"] > 1) and not config["sync_batchnorm"]:
         plugins.append(SharedBatchNorm())

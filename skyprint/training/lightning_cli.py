@@ -55,11 +55,10 @@ class SkyprintCLI(LightningCLI):
         return f"{problem}\nSee the options with `skyprint fit --config CONFIG --print_config`."
 
     def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
-        parser.add_argument(
-            "--wandb", type=bool, default=False, help="Log to Weights & Biases as well as to CSV."
-        )
+        parser.add_argument("--wandb", type=bool, default=False, help="Log to Weights & Biases as well as to CSV.")
         parser.add_argument("--reducer", type=Callback | None, help="The step that follows a retrieval fit.")
         parser.link_arguments("seed_everything", "data.init_args.seed")
+        parser.link_arguments("seed_everything", "reducer.init_args.random_state")
         parser.link_arguments("model.init_args.network.size", "data.init_args.size")
         parser.link_arguments("model.init_args.network.posture", "data.init_args.posture")
         parser.link_arguments("data.classes", "model.init_args.classes", apply_on="instantiate")
@@ -81,9 +80,7 @@ class SkyprintCLI(LightningCLI):
             cause: BaseException = error
             while cause.__cause__ and not isinstance(cause, SkyprintError):
                 cause = cause.__cause__
-            raise SkyprintError(
-                str(cause) if isinstance(cause, SkyprintError) else self.explain(str(cause))
-            ) from error
+            raise SkyprintError(str(cause) if isinstance(cause, SkyprintError) else self.explain(str(cause))) from error
 
     def instantiate_trainer(self, **changes: Any) -> Trainer:
         config = with_hardware(dict(self._get(self.config_init, "trainer")) | changes)
@@ -96,9 +93,7 @@ class SkyprintCLI(LightningCLI):
         if config["enable_checkpointing"] is not False:
             config["callbacks"] += checkpoints()
         if "logger" not in changes:
-            config["logger"] = self.loggers(Path(config["default_root_dir"] or ".")) + _as_list(
-                config["logger"]
-            )
+            config["logger"] = self.loggers(Path(config["default_root_dir"] or ".")) + _as_list(config["logger"])
         return self._instantiate_trainer(config, [])
 
     def loggers(self, root: Path) -> list[Logger]:
@@ -119,13 +114,7 @@ class _SaveConfigAndSplit(SaveConfigCallback):
 
 
 def _as_list(value: Any) -> list[Any]:
-    return (
-        []
-        if value is None or isinstance(value, bool)
-        else list(value)
-        if isinstance(value, list)
-        else [value]
-    )
+    return [] if value is None or isinstance(value, bool) else list(value) if isinstance(value, list) else [value]
 
 
 def _quieten_lightning() -> None:

@@ -9,14 +9,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
-import yaml
-
 from skyprint.aircraft.recognizer import Recognizer
 from skyprint.data.files import absolute
 from skyprint.data.saved_model import SavedModel, check_destination
 from skyprint.errors import SkyprintError
 from skyprint.reports.aircraft import aircraft_report
-from skyprint.training.recipes import stage_config, stage_overrides
+from skyprint.training.recipes import read_yaml, stage_config, stage_overrides
 from skyprint.training.run_folder import RunFolder
 from skyprint.training.stage import Stage
 
@@ -47,6 +45,9 @@ class Job:
             *stage_overrides(self.overrides, job, name),
         )
         return Stage(name, list(arguments), absolute(self.runs))
+
+    def retrieval_stage(self) -> Stage:
+        return _with_reducer(self.stage("retrieval", "retrieval"))
 
     def aircraft_stages(self) -> tuple[Stage, Stage]:
         """Both are set up before either trains, so that a wrong option shows at once."""
@@ -92,8 +93,7 @@ def aircraft_model(detector: Stage, classifier: Stage) -> SavedModel:
 
 def train_retrieval(job: Job, out: Path, overwrite: bool = False) -> Outcome | None:
     check_destination(out, overwrite)
-    stage = job.stage("retrieval", "retrieval")
-    _check_has_reducer(stage)
+    stage = job.retrieval_stage()
     was_trained = stage.is_trained
     stage.train()
     if was_trained:  # the reducer may have failed, or have other settings now
@@ -111,13 +111,12 @@ def refit_reducer(run: Path, out: Path, overrides: dict[str, str], overwrite: bo
         raise SkyprintError(
             f"{run} has no config.yaml and checkpoints/best.ckpt. Give a folder such as MODEL.run/retrieval-*."
         )
-    settings = yaml.safe_load(folder.config.read_bytes())
+    settings = read_yaml(folder.config)
     settings.pop("ckpt_path", None)
     settings.pop("weights_only", None)
     settings["trainer"] |= {"devices": 1, "num_nodes": 1}
     arguments = [f"--config={json.dumps(settings)}", *stage_overrides(overrides, "retrieval", "retrieval")]
-    stage = Stage("retrieval", arguments, folder.path.parent)
-    _check_has_reducer(stage)
+    stage = _with_reducer(Stage("retrieval", arguments, folder.path.parent))
     if stage.splits.to_json() != folder.split.read_text():
         raise SkyprintError(f"The data no longer matches {folder.split}. Restore it, or train again.")
     stage.folder = folder
@@ -127,9 +126,10 @@ def refit_reducer(run: Path, out: Path, overrides: dict[str, str], overwrite: bo
     return Outcome(saved.provenance["figures"], folder.report)
 
 
-def _check_has_reducer(stage: Stage) -> None:
+def _with_reducer(stage: Stage) -> Stage:
     if not stage.config["reducer"]:
         raise SkyprintError("The config has no reducer section, so it makes no retrieval model. Add one.")
+    return stage
 
 
 def _deliver(saved: SavedModel, job: Job, folder: RunFolder, out: Path, overwrite: bool) -> Outcome:

@@ -27,9 +27,7 @@ class TrainingProgress(Callback):
     def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         if trainer.is_global_zero:
             logged = trainer.callback_metrics.items()
-            figures = "  ".join(
-                f"{name} {float(value):.4g}" for name, value in logged if name.startswith("val_")
-            )
+            figures = "  ".join(f"{name} {float(value):.4g}" for name, value in logged if name.startswith("val_"))
             console.print(f"  epoch {trainer.current_epoch + 1}/{trainer.max_epochs}  {figures}")
 
     def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:

@@ -51,8 +51,6 @@ class RunFolder:
 def checkpoints() -> list[Callback]:
     # Two callbacks, because a monitored one stops refreshing last.ckpt when the loss stops improving.
     return [
-        ModelCheckpoint(
-            filename="best", monitor="val_loss", save_weights_only=True, enable_version_counter=False
-        ),
+        ModelCheckpoint(filename="best", monitor="val_loss", save_weights_only=True, enable_version_counter=False),
         ModelCheckpoint(filename="last", enable_version_counter=False),
     ]

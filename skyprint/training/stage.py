@@ -75,13 +75,14 @@ class Stage(SkyprintCLI):
             self._keep_earlier_curves()
             if self.config["wandb"]:
                 config = self.settings | (wandb_config or {})
-                self.trainer.loggers.append(
-                    tracking.wandb_logger(self.folder.path, self.name, config, offline)
-                )
+                self.trainer.loggers.append(tracking.wandb_logger(self.folder.path, self.name, config, offline))
         seed_everything(self.config["seed_everything"], verbose=False)
         resume = self.folder.last if self.folder.last.exists() else None
         self.trainer.fit(self.model, self.datamodule, ckpt_path=resume, weights_only=True)
         tracking.finish(self.trainer)
+
+    def drop_reducer(self) -> None:
+        self.trainer.callbacks.remove(self.config_init["reducer"])  # type: ignore[attr-defined]
 
     def repeat_after_fit(self) -> None:
         """Run what follows a fit on the best checkpoint: Lightning calls those hooks after no epochs, too."""

@@ -10,7 +10,9 @@ from pytorch_lightning.loggers import WandbLogger
 
 from skyprint.console import console
 
-PROJECT = "skyprint"
+
+def project() -> str:
+    return os.environ.get("WANDB_PROJECT", "skyprint")
 
 
 def is_logged_in() -> bool:
@@ -24,8 +26,7 @@ def wandb_logger(folder: Path, name: str, config: dict[str, Any], offline: bool 
     if not offline and not is_logged_in():
         console.print("Not logged in to W&B, so this run is offline. `wandb sync` can upload it later.")
         offline = True
-    project = os.environ.get("WANDB_PROJECT", PROJECT)
-    return WandbLogger(name=name, save_dir=folder, project=project, offline=offline, config=config)
+    return WandbLogger(name=name, save_dir=folder, project=project(), offline=offline, config=config)
 
 
 def publish(trainer: Trainer, figures: dict[str, float], pictures: dict[str, Image.Image]) -> None:
@@ -37,8 +38,8 @@ def publish(trainer: Trainer, figures: dict[str, float], pictures: dict[str, Ima
             logger.experiment.summary.update(figures)
 
 
-def finish(trainer: Trainer, failed: bool = False) -> None:
+def finish(trainer: Trainer) -> None:
     """End the run; otherwise the next stage in this process would write into it."""
     for logger in trainer.loggers:
         if isinstance(logger, WandbLogger) and trainer.is_global_zero:
-            logger.experiment.finish(exit_code=int(failed))
+            logger.experiment.finish()

@@ -78,9 +78,7 @@ AIRFRAMES = {
         0.15, 0.12, Surface(0.33, 1.4, 2, 0.17, 0.1), _STRAIGHT_TAIL, (0.2, 0.48), propellers=True
     ),
     "quad_airliner": Airframe(0.1, 0.13, Surface(0.32, 0.98, 35, 0.21, 0.04), _SWEPT_TAIL, (0.27, 0.6)),
-    "tailed_fighter": Airframe(
-        0.13, 0.3, Surface(0.42, 0.7, 42, 0.33, 0.07), Surface(0.79, 0.44, 42, 0.18, 0.06)
-    ),
+    "tailed_fighter": Airframe(0.13, 0.3, Surface(0.42, 0.7, 42, 0.33, 0.07), Surface(0.79, 0.44, 42, 0.18, 0.06)),
     "twin_turboprop": Airframe(
         0.13, 0.14, Surface(0.36, 1.25, 4, 0.15, 0.08), _STRAIGHT_TAIL, (0.22,), propellers=True
     ),

@@ -41,9 +41,7 @@ def draw_chip(airframe: Airframe, rng: np.random.Generator, size: int) -> tuple[
     return photograph(canvas.image(), rng), canvas.to_pixels(airframe.points()).astype(np.float32)
 
 
-def _placement(
-    airframe: Airframe, heading: float, rng: np.random.Generator, size: int
-) -> tuple[float, np.ndarray]:
+def _placement(airframe: Airframe, heading: float, rng: np.random.Generator, size: int) -> tuple[float, np.ndarray]:
     """The scale and origin at which the turned aircraft's box fills 60 to 85% of the chip."""
     half = np.concatenate([airframe.fuselage(), *airframe.surfaces()])
     turned = np.concatenate([half, half * MIRROR]) @ rotation(heading)
@@ -55,9 +53,7 @@ def _placement(
 def _apron(rng: np.random.Generator, size: int, level: float) -> np.ndarray:
     colour = level * (1 + rng.uniform(-0.03, 0.07) * WARMTH)
     # Its own rotation: markings that lined up with the aircraft would give the heading away.
-    canvas = Canvas(
-        np.full((size, size, 3), colour), rng.uniform(0, 7), size, size * rng.uniform(0.45, 0.55, 2)
-    )
+    canvas = Canvas(np.full((size, size, 3), colour), rng.uniform(0, 7), size, size * rng.uniform(0.45, 0.55, 2))
     slab = rng.uniform(0.14, 0.3)
     slabs = grid(slab, slab, reach=0.95)
     canvas.boxes((0, 0), (2, 2), colour * rng.uniform(0.85, 1))

@@ -39,9 +39,7 @@ def _trees(canvas: Canvas, rng: Rng, places: np.ndarray, radius: float) -> None:
     places = places[(np.abs(canvas.to_pixels(places) / canvas.size - 0.5) < 0.56).all(axis=1)]
     radii = radius * rng.uniform(0.75, 1.25, len(places))
     leaves = np.array([rng.uniform(44, 70), rng.uniform(80, 96), 44])
-    colours = (
-        leaves * rng.normal(1, 0.12, (len(places), 1)) * rng.normal(1, (0.1, 0.02, 0.04), (len(places), 3))
-    )
+    colours = leaves * rng.normal(1, 0.12, (len(places), 1)) * rng.normal(1, (0.1, 0.02, 0.04), (len(places), 3))
     canvas.discs(places + 0.4 * radius, radii, np.multiply(SHADOW, 0.85))
     for shrink, tone in ((1, 0.8), (0.7, 1.05), (0.35, 1.28)):
         canvas.discs(places - 0.5 * radius * (1 - shrink), radii * shrink, colours * tone)
@@ -56,9 +54,7 @@ def _buildings(canvas: Canvas, places: np.ndarray, sizes: np.ndarray, roofs: np.
 def _forest(rng: Rng, size: int) -> np.ndarray:
     canvas = _view(rng, mottled(rng, size, (22, 40, 28), (58, 82, 44)))
     _trees(canvas, rng, rng.permutation(_some(rng, grid(0.045, 0.045), rng.uniform(0.8, 1), 0.014)), 0.028)
-    return np.asarray(
-        canvas.image() * (1 + 0.2 * clouds(rng, size, 4) + 0.2 * clouds(rng, size, 40))[..., None]
-    )
+    return np.asarray(canvas.image() * (1 + 0.2 * clouds(rng, size, 4) + 0.2 * clouds(rng, size, 40))[..., None])
 
 
 def _water(rng: Rng, size: int) -> np.ndarray:
@@ -80,9 +76,7 @@ def _desert(rng: Rng, size: int) -> np.ndarray:
 def _waves(rng: Rng, size: int, count: float, bend: float, overtones: int = 1) -> np.ndarray:
     """About `count` wandering crests; overtones steepen one face, as the wind does a dune's."""
     along, (x, y) = np.linspace(0, count, size, dtype=np.float32), rotation(rng.uniform(0, 2 * np.pi))[0]
-    phase = (
-        2 * np.pi * (float(x) * along + float(y) * along[:, None] + bend * clouds(rng, size, 4, octaves=2))
-    )
+    phase = 2 * np.pi * (float(x) * along + float(y) * along[:, None] + bend * clouds(rng, size, 4, octaves=2))
     return np.asarray(sum(np.sin(n * phase) / n**1.2 for n in range(1, overtones + 1)))
 
 
@@ -94,9 +88,7 @@ def _suburb(rng: Rng, size: int) -> np.ndarray:
     for width, colour in ((0.066, (172, 168, 158)), (0.044, ASPHALT)):
         canvas.boxes(streets, (2, width), colour)
         canvas.boxes((crossing, 0), (width, 2), colour)
-    _buildings(
-        canvas, plots, rng.uniform((0.06, 0.05), (0.1, 0.08), plots.shape), _pick(rng, TILES, len(plots))
-    )
+    _buildings(canvas, plots, rng.uniform((0.06, 0.05), (0.1, 0.08), plots.shape), _pick(rng, TILES, len(plots)))
     _trees(canvas, rng, _some(rng, grid(0.05, 0.36) + np.array([0, 0.18]), 0.6, 0.014), 0.022)
     return canvas.image()
 
