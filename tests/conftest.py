@@ -1,0 +1,85 @@
+import csv
+import os
+from pathlib import Path
+
+import pytest
+
+from skyprint.cli import main
+from skyprint.data.synthetic import write_aircraft, write_scenes
+
+# No test may download weights or reach W&B.
+os.environ |= {"HF_HUB_OFFLINE": "1", "WANDB_ERROR_REPORTING": "false", "WANDB_SILENT": "true"}
+os.environ |= {"WANDB_BASE_URL": "http://127.0.0.1:9", "NETRC": os.devnull}
+os.environ.pop("WANDB_API_KEY", None)
+
+SHARED = Path(__file__).parents[2] / "shared" / "data"
+BRIEF = ("--recipe=smoke", "--trainer.max_epochs=1", "--data.steps_per_epoch=2")
+
+
+def skyprint(*arguments):
+    """Run a command in this process; it must succeed."""
+    assert main([str(argument) for argument in arguments]) == 0
+
+
+def read_csv(path):
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.fixture
+def refusal(capsys):
+    """Run a command that must fail with a message, and return the message."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        try:
+            status = main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            status = stop.code
+        assert status != 0
+        return capsys.readouterr().err
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def chips(tmp_path_factory):
+    root = tmp_path_factory.mktemp("chips")
+    write_aircraft(root / "train", per_type=50, types=3, size=64, seed=0)
+    write_aircraft(root / "test", per_type=15, types=3, size=64, seed=1)
+    return root
+
+
+@pytest.fixture(scope="session")
+def scenes(tmp_path_factory):
+    root = tmp_path_factory.mktemp("scenes")
+    write_scenes(root / "train", per_class=15, classes=7, size=64, seed=0)
+    write_scenes(root / "test", per_class=5, classes=7, size=64, seed=1)
+    return root
+
+
+@pytest.fixture
+def few_chips(tmp_path):
+    """A small set that a test may change."""
+    write_aircraft(tmp_path / "chips", per_type=7, types=3, size=64)
+    return tmp_path / "chips"
+
+
+@pytest.fixture
+def few_scenes(tmp_path):
+    write_scenes(tmp_path / "scenes", per_class=7, classes=3, size=64)
+    return tmp_path / "scenes"
+
+
+@pytest.fixture(scope="session")
+def aircraft_model(chips, tmp_path_factory):
+    model = tmp_path_factory.mktemp("aircraft") / "model"
+    skyprint("train-aircraft", chips / "train", "--out", model, "--recipe=smoke")
+    return model
+
+
+@pytest.fixture(scope="session")
+def retrieval_model(scenes, tmp_path_factory):
+    model = tmp_path_factory.mktemp("retrieval") / "model"
+    skyprint("train-retrieval", scenes / "train", "--out", model, "--recipe=smoke")
+    return model
