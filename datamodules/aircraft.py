@@ -39,8 +39,8 @@ class KeypointDataModule(_Chips):
 
     def inspect(self, splits: Splits) -> Splits:
         splits = super().inspect(splits)
-        labelled = is_known(np.stack([sample.points for sample in splits.train])).any(axis=0)
-        if missing := [name for name, found in zip(POINTS, labelled, strict=True) if not found]:
+        labelled = is_known(np.stack([sample.points for sample in splits.train]))
+        if missing := [name for name, found in zip(POINTS, labelled.T, strict=True) if not found.any()]:
             raise SkyprintError(
                 f"No training chip in {self.root} has a point named {' or '.join(missing)}. "
                 f"Put a Labelme file with the points {', '.join(POINTS)} beside some of the chips."

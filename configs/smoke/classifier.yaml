@@ -8,7 +8,7 @@ model:
 data:
   class_path: skyprint.datamodules.AircraftDataModule
   init_args:
-    steps_per_epoch: 30
+    steps_per_epoch: 60
 trainer:
   max_epochs: 2
   callbacks:

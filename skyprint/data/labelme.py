@@ -43,7 +43,7 @@ def read_points(image: Path, width: int, height: int) -> np.ndarray:
 
 
 def write_points(image: Path, points: np.ndarray, width: int, height: int) -> None:
-    shapes = [
+    shapes: list[dict[str, object]] = [
         {
             "label": name,
             "points": [[round(float(x), 2), round(float(y), 2)]],
@@ -55,7 +55,7 @@ def write_points(image: Path, points: np.ndarray, width: int, height: int) -> No
         for name, (x, y), known in zip(POINTS, points, is_known(points), strict=True)
         if known
     ]
-    document = {
+    document: dict[str, object] = {
         "version": "5.5.0",
         "flags": {},
         "shapes": shapes,

@@ -55,6 +55,11 @@ def load_backbone_weights(network: nn.Module, name: str, size: int, max_stride: 
         raise SkyprintError(f"{weights} does not exist. Set model.weights to a file, {PRETRAINED} or {RANDOM}.")
     try:
         source, _ = _build(name.removeprefix(GATED), size, max_stride, weights)
+        if weights != PRETRAINED:
+            # timm leaves what a file lacks at its random start, which a second load does not repeat.
+            again = _build(name.removeprefix(GATED), size, max_stride, weights)[0].state_dict()
+            if missing := [key for key, tensor in source.state_dict().items() if not tensor.equal(again[key])]:
+                raise KeyError(f"the file lacks {missing[0]}")
     except Exception as error:  # Hubs, proxies and unpicklers each raise their own kinds.
         reason = str(error).strip().partition("\n")[0][:200]
         raise Unavailable(

@@ -52,7 +52,8 @@ class Network(nn.Module, Generic[SpecT]):
     def from_saved(cls, saved: SavedModel, device: str | torch.device | None = None) -> Self:
         """The network ready for use, on a GPU if there is one and `device` does not say otherwise."""
         settings = saved.settings[cls.component]
-        network = cls(**settings | {"spec": cls.spec_class(**settings["spec"])})
+        arguments: dict[str, Any] = settings | {"spec": cls.spec_class(**settings["spec"])}
+        network = cls(**arguments)
         network.load_state_dict({key: torch.tensor(a) for key, a in saved.arrays_of(cls.component).items()})
         device = device or ("cuda" if torch.cuda.is_available() else "cpu")
         try:
@@ -62,7 +63,7 @@ class Network(nn.Module, Generic[SpecT]):
             raise SkyprintError(f"The device {device!r} cannot be used ({reason}). Try --device cpu.") from error
 
     def channels_last(self) -> Self:
-        return self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        return self.to(memory_format=torch.channels_last)
 
     def as_batch(self, views: Sequence[np.ndarray]) -> Tensor:
         """Images of shape (size, size, 3) as a batch on this network's device."""

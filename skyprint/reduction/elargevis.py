@@ -106,7 +106,7 @@ class ELargeVis(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         steps = self.n_edge_samples or EDGE_SAMPLES_PER_ROW * len(rows)
         positions = layout(graph, self.n_components, steps, self.n_negatives, self.repulsion, rng)
         positions -= positions.mean(axis=0)
-        self.layout_ = positions / positions.std()  # one factor for all outputs keeps the distances
+        self.layout_ = positions / (positions.std() or 1)  # one factor for all outputs keeps the distances
 
         self.mapping_ = replace(self._fit_mapping(rows, rng), normalize=self.normalize)
         self._n_features_out = self.n_components

@@ -33,9 +33,9 @@ def explanation_sheet(explanation: Explanation) -> Image.Image:
         show(stitched, _overlay(view, explanation.stitched), "Parts, stitched")
         parts = zip(grid[1], POINTS, POINT_COLOURS, explanation.boxes, explanation.parts, strict=True)
         for axes, name, colour, box, heat in parts:
-            left, top, width, height = *box[:2], *(box[2:] - box[:2])
+            left, top, width, height = np.r_[box[:2], box[2:] - box[:2]].tolist()
             upright.add_patch(Rectangle((left, top), width, height, fill=False, color=colour, linewidth=1))
-            shift = np.array([[1, 0, -left], [0, 1, -top]], float)
+            shift = np.array([[1, 0, -left], [0, 1, -top]], np.float64)
             crop = cv2.warpAffine(view, shift, (round(width), round(height)), borderValue=FILL)
             show(axes, _overlay(crop, cv2.resize(heat, (round(width), round(height)))), name)
     return render(figure)

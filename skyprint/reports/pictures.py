@@ -46,7 +46,7 @@ def keypoint_sheet(chips: Sequence[Chip]) -> Image.Image:
 
 def draw_points(axes: Axes, points: np.ndarray) -> None:
     axes.plot(*points[[NOSE, LEFT_WING, TAIL, RIGHT_WING, NOSE]].T, color="white", linewidth=0.6, alpha=0.6)
-    axes.scatter(*points.T, s=20, c=POINT_COLOURS, edgecolors=INK, linewidths=0.5, zorder=3)
+    axes.scatter(points[:, 0], points[:, 1], s=20, c=POINT_COLOURS, edgecolors=INK, linewidths=0.5, zorder=3)
 
 
 @style()

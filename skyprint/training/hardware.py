@@ -4,7 +4,8 @@ import os
 from typing import Any
 
 import torch
-from lightning_fabric.plugins.environments import LightningEnvironment, SLURMEnvironment
+from lightning_fabric.plugins.environments.lightning import LightningEnvironment
+from lightning_fabric.plugins.environments.slurm import SLURMEnvironment
 from pytorch_lightning.plugins import LayerSync
 from timm.layers import convert_sync_batchnorm
 from torch import nn
@@ -48,6 +49,7 @@ def _launched_layout() -> dict[str, int]:
         return {"devices": devices, "num_nodes": int(os.environ["WORLD_SIZE"]) // devices}
     if SLURMEnvironment.detect() and (tasks := int(os.environ["SLURM_NTASKS"])) > 1:
         nodes = int(os.environ["SLURM_NNODES"])
+        os.environ.setdefault("SLURM_NTASKS_PER_NODE", str(tasks // nodes))  # Lightning refuses --ntasks alone
         return {"devices": tasks // nodes, "num_nodes": nodes}
     return {}
 

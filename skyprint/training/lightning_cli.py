@@ -1,17 +1,18 @@
 """LightningCLI with skyprint's defaults. It is `skyprint fit`, and every stage of a pipeline."""
 
 import logging
+import os
 import warnings
 from argparse import ArgumentError
 from pathlib import Path
 from typing import Any
 
 import yaml
+from lightning_fabric.utilities.exceptions import MisconfigurationException
+from lightning_fabric.utilities.warnings import PossibleUserWarning
 from pytorch_lightning import Callback, LightningModule, Trainer
 from pytorch_lightning.cli import LightningArgumentParser, LightningCLI, SaveConfigCallback
 from pytorch_lightning.loggers import CSVLogger, Logger
-from pytorch_lightning.utilities.exceptions import MisconfigurationException
-from pytorch_lightning.utilities.warnings import PossibleUserWarning
 
 from skyprint.errors import SkyprintError
 from skyprint.training import tracking
@@ -19,6 +20,7 @@ from skyprint.training.hardware import with_hardware
 from skyprint.training.progress import TrainingProgress
 from skyprint.training.run_folder import RunFolder, checkpoints
 
+STRICT = {"exit_on_error": False, "allow_abbrev": False}
 TRAINER_DEFAULTS = {
     "devices": 1,
     "use_distributed_sampler": False,  # the DataModules deal out the samples themselves
@@ -31,9 +33,9 @@ TRAINER_DEFAULTS = {
 class SkyprintCLI(LightningCLI):
     def __init__(self, args: list[str], run: bool = True) -> None:
         _quieten_lightning()
-        parser_options: dict[str, Any] = {"exit_on_error": False, "prog": "skyprint"}
+        parser_options: dict[str, Any] = {**STRICT, "prog": "skyprint"}
         if run:
-            parser_options |= {command: {"exit_on_error": False} for command in self.subcommands()}
+            parser_options |= {command: dict(STRICT) for command in self.subcommands()}
         try:
             super().__init__(
                 args=args,
@@ -121,6 +123,7 @@ def _quieten_lightning() -> None:
     """Drop its banners, and its advice about things that are done on purpose here."""
     for name in ("pytorch_lightning", "lightning_fabric"):
         logging.getLogger(name).setLevel(logging.WARNING)
+    os.environ["JSONARGPARSE_DEPRECATION_WARNINGS"] = "off"  # of what Lightning calls
     warnings.filterwarnings("ignore", category=PossibleUserWarning)
     for message in ("LightningCLI's args", "Checkpoint directory", "Experiment logs directory", ".*LeafSpec"):
         warnings.filterwarnings("ignore", message)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -74,7 +75,8 @@ class ReducerTrials:
             return {name: reducer.transform(part) for name, part in features.items()}
         reductions = []
         for baseline in candidates(self.method, options["n_components"], train.shape, options["random_state"]):
-            baseline.fit(train, labels)
+            with warnings.catch_warnings(action="ignore", category=FutureWarning):  # umap-learn's own plans
+                baseline.fit(train, labels)
             reduced = {name: baseline.transform(part) for name, part in features.items()}
             # Centred and normalised, as E-LargeVis's vectors are.
             reductions.append({name: unit_rows(part - reduced["train"].mean(axis=0)) for name, part in reduced.items()})

@@ -26,7 +26,9 @@ def wandb_logger(folder: Path, name: str, config: dict[str, Any], offline: bool 
     if not offline and not is_logged_in():
         console.print("Not logged in to W&B, so this run is offline. `wandb sync` can upload it later.")
         offline = True
-    return WandbLogger(name=name, save_dir=folder, project=project(), offline=offline, config=config)
+    # Not Lightning's `offline`, which sets a variable that W&B has read already.
+    mode = {"mode": "offline"} if offline else {}
+    return WandbLogger(name=name, save_dir=folder, project=project(), config=config, **mode)  # type: ignore[arg-type]
 
 
 def publish(trainer: Trainer, figures: dict[str, float], pictures: dict[str, Image.Image]) -> None:
