@@ -2,12 +2,12 @@
 
 from typing import Any
 
-import torch
 from pytorch_lightning import Callback, LightningModule, Trainer
 
 from skyprint.data.saved_model import SavedModel
 from skyprint.errors import SkyprintError
 from skyprint.training import tracking
+from skyprint.training.checkpoint_io import read_checkpoint
 from skyprint.training.run_folder import RunFolder
 
 
@@ -30,7 +30,7 @@ def best_network(module: LightningModule, folder: RunFolder) -> tuple[Any, dict[
     """The module's network, ready for use, and its validation figures. A fit ends on the last weights."""
     figures = {}
     if folder.best.exists():  # not if the fit was too short to validate
-        checkpoint = torch.load(folder.best, map_location="cpu", weights_only=True)
+        checkpoint = read_checkpoint(folder.best)
         module.load_state_dict(checkpoint["state_dict"])
         figures = checkpoint["figures"]
     if not all(tensor.isfinite().all() for tensor in module.state_dict().values()):

@@ -7,9 +7,11 @@ from pytorch_lightning import Callback, LightningModule, Trainer
 
 from skyprint.console import console
 from skyprint.data.saved_model import SavedModel
+from skyprint.networks.graphs import add_graphs
 from skyprint.reduction.elargevis import ELargeVis
 from skyprint.reduction.mapping import Mapping
 from skyprint.reports.retrieval import Embedded, retrieval_report
+from skyprint.retrieval.appearance import Appearance
 from skyprint.training import tracking
 from skyprint.training.run_folder import RunFolder
 from skyprint.training.shared_features import embed_splits
@@ -32,13 +34,16 @@ class FitReducer(Callback):
     def on_fit_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         folder = RunFolder.of(trainer)
         network, _ = best_network(pl_module, folder)
-        parts = embed_splits(network.to(trainer.strategy.root_device), trainer.datamodule.splits)  # type: ignore[attr-defined]
+        data: Any = trainer.datamodule  # type: ignore[attr-defined]
+        network.to(trainer.strategy.root_device)
+        parts = embed_splits(network, data.splits, trainer.precision_plugin.forward_context)
         if not trainer.is_global_zero:
             return  # no collective follows, so nothing can time out while the leader works
 
         train, val = parts["train"], parts["val"]
         mapping = self._fit(train)
         reports = {"val": retrieval_report(_mapped(val, mapping), _mapped(train, mapping))}
+        appearance = Appearance.fit(network.widths, np.linalg.norm(mapping.unscaled(val.vectors), axis=1))
         if self.include_validation:
             train = Embedded([*train.samples, *val.samples], np.vstack([train.vectors, val.vectors]))
             mapping = self._fit(train)
@@ -46,7 +51,9 @@ class FitReducer(Callback):
             reports["test"] = retrieval_report(_mapped(parts["test"], mapping), _mapped(train, mapping))
 
         saved = SavedModel("retrieval", provenance={"figures": {part: r.figures for part, r in reports.items()}})
-        mapping.add_to(network.add_to(saved)).save(folder.model, overwrite=True)
+        for component in (network, mapping, appearance, data.survey.reading):
+            component.add_to(saved)
+        add_graphs(saved).save(folder.model, overwrite=True)
         for part, report in reports.items():
             report.write(folder.report / part)
             figures = {f"{part}_{name}": value for name, value in report.figures.items()}
@@ -54,7 +61,7 @@ class FitReducer(Callback):
 
     def _fit(self, part: Embedded) -> Mapping:
         console.print(f"reducer: fitting LargeVis and its map to {len(part.samples)} images")
-        return self.reducer.fit(part.vectors, part.labels if self.guided else None).mapping_
+        return self.reducer.fit(part.vectors, part.labels if self.guided and all(part.labels) else None).mapping_
 
 
 def _mapped(part: Embedded, mapping: Mapping) -> Embedded:

@@ -6,7 +6,8 @@ import numpy as np
 from PIL import Image
 from pytorch_lightning import Callback, LightningModule, Trainer
 
-from skyprint.reports.pictures import SHEET_CHIPS, Chip, confusion_matrix, keypoint_sheet
+from skyprint.reports.charts import confusion_matrix
+from skyprint.reports.pictures import SHEET_CHIPS, Chip, keypoint_sheet
 from skyprint.training import tracking
 from skyprint.training.run_folder import RunFolder
 

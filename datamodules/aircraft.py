@@ -1,7 +1,6 @@
-"""Aircraft chips: type folders, with a Labelme file beside each chip that has points."""
+"""Aircraft, as chips or in scenes, with Labelme, COCO or YOLO annotations."""
 
 from dataclasses import dataclass, replace
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -9,22 +8,27 @@ import numpy as np
 from skyprint.aircraft.detector import detect_points
 from skyprint.aircraft.geometry import extent
 from skyprint.aircraft.parts import aircraft_view, part_boxes
-from skyprint.data.folders import Sample, with_points
-from skyprint.data.images import read_batches, read_image
-from skyprint.data.points import POINTS, fill_missing, is_known
+from skyprint.data.batches import map_batches
+from skyprint.data.labels.names import PointNames
+from skyprint.data.points import FUSELAGE, POINTS, fill_missing, is_known, with_fuselage
+from skyprint.data.samples import Sample
 from skyprint.data.saved_model import SavedModel
-from skyprint.data.splits import Splits
+from skyprint.engines import load_engine
 from skyprint.errors import SkyprintError
 from skyprint.networks.nlffnet import Posture
-from skyprint.networks.pose import PoseNet
 
 from .augment import ChipAugmentation
 from .base import FolderDataModule, Prepare
 
 
 class _Chips(FolderDataModule):
-    def inspect(self, splits: Splits) -> Splits:
-        return Splits(with_points(splits.train), with_points(splits.val), with_points(splits.test))
+    def __init__(self, points: str | None = None, **kwargs: Any) -> None:
+        """
+        Args:
+            points: Names for the points, as in "bow=nose,stern=tail", or the order of points that have none.
+        """
+        super().__init__(**kwargs)
+        self.point_names = PointNames(points)
 
 
 class KeypointDataModule(_Chips):
@@ -37,22 +41,19 @@ class KeypointDataModule(_Chips):
         super().__init__(**kwargs)
         self.augment = augment
 
-    def inspect(self, splits: Splits) -> Splits:
-        splits = super().inspect(splits)
-        labelled = is_known(np.stack([sample.points for sample in splits.train]))
-        if missing := [name for name, found in zip(POINTS, labelled.T, strict=True) if not found.any()]:
+    def samples(self, part: str) -> list[Sample]:
+        known = is_known(np.stack([sample.points for sample in self.splits.train])).any(axis=0).tolist()
+        if missing := [name for i, name in enumerate(POINTS) if not known[i] and i != FUSELAGE]:
             raise SkyprintError(
                 f"No training chip in {self.root} has a point named {' or '.join(missing)}. "
-                f"Put a Labelme file with the points {', '.join(POINTS)} beside some of the chips."
+                f"Label the points {', '.join(POINTS)} on some of the chips, in Labelme, COCO or YOLO files."
             )
-        if not _labelled(splits.val):
-            raise SkyprintError(
-                f"No validation chip of {self.root} has points. Label more chips, or raise data.val_fraction."
-            )
-        return splits
-
-    def samples(self, part: str) -> list[Sample]:
-        return _labelled(super().samples(part))
+        samples = [sample for sample in getattr(self.splits, part) if is_known(sample.points).any()]
+        if not samples:
+            raise SkyprintError(f"No {part} chip of {self.root} has points. Label more, or raise data.{part}_fraction.")
+        if part == "train" and not known[FUSELAGE]:
+            return [replace(sample, points=with_fuselage(sample.points)) for sample in samples]
+        return samples
 
     def preparer(self) -> Prepare:
         return _WholeChip(self.size, self.augment)
@@ -76,12 +77,8 @@ class AircraftDataModule(_Chips):
             detector: An aircraft model, or a detector run's network/ folder, to find the points that are missing.
         """
         super().__init__(**kwargs)
-        self.augment, self.point_jitter, self.posture, self.detector = (
-            augment,
-            point_jitter,
-            posture,
-            detector,
-        )
+        self.augment, self.point_jitter = augment, point_jitter
+        self.posture, self.detector = posture, detector
 
     def samples(self, part: str) -> list[Sample]:
         samples = super().samples(part)
@@ -98,10 +95,13 @@ class AircraftDataModule(_Chips):
             raise SkyprintError(
                 f"{samples[0].path} lacks points. Label it, or give a trained detector with --data.detector=MODEL."
             )
-        device = self.trainer.strategy.root_device if self.trainer else None
-        network = PoseNet.from_saved(SavedModel.load(self.detector, "aircraft", PoseNet.component), device)
-        batches = read_batches([sample.path for sample in samples], "Detecting points")
-        return dict(zip(samples, chain.from_iterable(detect_points(network, b) for b in batches), strict=True))
+        device = str(self.trainer.strategy.root_device) if self.trainer else None
+        detector = load_engine(SavedModel.load(self.detector, "aircraft", "detector"), "detector", device)
+
+        def detect(batch: list[Sample]) -> np.ndarray:
+            return detect_points(detector, [sample.read() for sample in batch]).points
+
+        return dict(zip(samples, map_batches(detect, samples, detector.pace, "Detecting points"), strict=True))
 
 
 @dataclass
@@ -110,7 +110,7 @@ class _WholeChip:
     augment: ChipAugmentation
 
     def __call__(self, sample: Sample, rng: np.random.Generator | None) -> dict[str, np.ndarray]:
-        image, points, _ = aircraft_view(read_image(sample.path), sample.points, self.size, "none")
+        image, points, _ = aircraft_view(sample.read(), sample.points, self.size, "none")
         if rng is not None:
             image, points = self.augment(image, points, rng)
         return {"image": image, "points": points}
@@ -127,11 +127,7 @@ class _UprightChip:
         points = sample.points
         if rng is not None:
             points = points + rng.normal(0, self.point_jitter * extent(points), points.shape)
-        image, points, _ = aircraft_view(read_image(sample.path), points, self.size, self.posture)
+        image, points, _ = aircraft_view(sample.read(), points, self.size, self.posture)
         if rng is not None:  # a tip just past the frame still places its box
             image, points = self.augment(image, points, rng, mask=False)
         return {"image": image, "boxes": part_boxes(points, self.size)}
-
-
-def _labelled(samples: list[Sample]) -> list[Sample]:
-    return [sample for sample in samples if is_known(sample.points).any()]

@@ -8,7 +8,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from skyprint.aircraft.geometry import FILL
+from skyprint.data.picture import FILL
 from skyprint.data.points import MIRRORED_ORDER, is_known, mask_outside
 
 os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"  # or the import calls the network

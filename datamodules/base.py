@@ -1,6 +1,5 @@
 """What the DataModules share: splits, sampling and loaders."""
 
-import os
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -11,8 +10,12 @@ import torch
 from pytorch_lightning import LightningDataModule
 from torch.utils.data import DataLoader, Dataset
 
-from skyprint.data.folders import Sample
-from skyprint.data.splits import Splits, split_folder
+from skyprint.data.batches import cores
+from skyprint.data.labels.names import PointNames
+from skyprint.data.reading import Reading
+from skyprint.data.samples import Sample
+from skyprint.data.splits import Splits, split
+from skyprint.data.survey import Survey, survey
 from skyprint.errors import SkyprintError
 
 from .sampling import Draw, TrainingDraws, evaluation_draws
@@ -34,7 +37,8 @@ class Samples(Dataset[dict[str, Any]]):
         sample = self.samples[draw.sample]
         item = self.prepare(sample, None if draw.seed is None else np.random.default_rng(draw.seed))
         image = torch.tensor(item.pop("image")).permute(2, 0, 1)
-        return {"index": draw.sample, "image": image, "label": self.classes.index(sample.label), **item}
+        label = self.classes.index(sample.label) if sample.label in self.classes else -1
+        return {"index": draw.sample, "image": image, "label": label, **item}
 
 
 class FolderDataModule(LightningDataModule):
@@ -46,18 +50,22 @@ class FolderDataModule(LightningDataModule):
         steps_per_epoch: int | None = None,
         val_fraction: float = 0.15,
         test_fraction: float = 0.0,
+        bands: list[int] | None = None,
+        value_range: list[float] | None = None,
         workers: int | None = None,
         seed: int = 0,
     ) -> None:
-        """Class folders, alone or under train/, val/ and test/.
+        """Labelled images, alone or under train/, val/ and test/.
 
         Args:
-            root: The data folder.
+            root: The data folder, or a CSV, COCO or YOLO file in it.
             size: The side of the network's input.
             batch_size: Images in a step, on all devices together.
             steps_per_epoch: Steps between validations; by default one pass over the training images.
             val_fraction: The share of the training images that is held out if there is no val/.
             test_fraction: The share that is held out before that if there is no test/.
+            bands: The numbers, from 1, of the red, green and blue bands, for rasters that do not say.
+            value_range: The values of black and white in images of more than 8 bits; by default inferred.
             workers: Loader processes for each device; by default none on a CPU, whose cores the network needs.
             seed: Decides the split, the order and the augmentations.
         """
@@ -67,25 +75,34 @@ class FolderDataModule(LightningDataModule):
         self.root, self.size, self.seed = Path(root), size, seed
         self.batch_size, self.steps_per_epoch, self.workers = batch_size, steps_per_epoch, workers
         self.val_fraction, self.test_fraction = val_fraction, test_fraction
+        self.asked_reading = Reading(bands, value_range)
+        self.point_names: PointNames | None = None
+
+    @cached_property
+    def survey(self) -> Survey:
+        """Every file is read once, to fail before the training rather than during it."""
+        found = survey(self.root, self.point_names, self.asked_reading)
+        found.problems.raise_errors()
+        return found
 
     @cached_property
     def splits(self) -> Splits:
-        return self.inspect(split_folder(self.root, self.val_fraction, self.test_fraction, self.seed))
+        return split(self.survey, self.val_fraction, self.test_fraction, self.seed)
 
     @property
     def classes(self) -> list[str]:
         return self.splits.classes
 
-    def inspect(self, splits: Splits) -> Splits:
-        """Read each file once, to fail before training rather than during it."""
-        raise NotImplementedError
+    def prepare_data(self) -> None:
+        self.survey.problems.announce()
 
     def preparer(self) -> Prepare:
         """Something that pickles without this module, for the workers."""
         raise NotImplementedError
 
     def samples(self, part: str) -> list[Sample]:
-        return getattr(self.splits, part)
+        """Those that this stage can learn from: here, those of a trained class, if there are classes."""
+        return [sample for sample in getattr(self.splits, part) if sample.label in self.classes or not self.classes]
 
     def check_part(self, part: str) -> None:
         if not getattr(self.splits, part):
@@ -93,7 +110,9 @@ class FolderDataModule(LightningDataModule):
 
     def dataset(self, part: str) -> Samples:
         self.check_part(part)
-        return Samples(self.samples(part), self.classes, self.preparer())
+        if not (samples := self.samples(part)):
+            raise SkyprintError(f"The {part} part of {self.root} has no labelled images of a trained class. Add some.")
+        return Samples(samples, self.classes, self.preparer())
 
     def train_dataloader(self) -> DataLoader[dict[str, Any]]:
         dataset = self.dataset("train")
@@ -124,8 +143,8 @@ class FolderDataModule(LightningDataModule):
         device = self.trainer.strategy.root_device.type if self.trainer else "cpu"
         workers = self.workers
         if workers is None:
-            cores = (os.cpu_count() or 1) // (self.trainer.num_devices if self.trainer else 1)
-            workers = 0 if device == "cpu" else min(cores, MOST_WORKERS)
+            own_cores = cores() // (self.trainer.num_devices if self.trainer else 1)
+            workers = 0 if device == "cpu" else min(own_cores, MOST_WORKERS)
         return DataLoader(
             dataset,
             batch_size=self._device_batch_size,

@@ -1,15 +1,12 @@
-"""Scenes in class folders."""
+"""Scenes, in class folders or labelled by a CSV."""
 
-from collections import deque
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from skyprint.data.folders import Sample
-from skyprint.data.images import read_batches, read_image
-from skyprint.data.splits import Splits
-from skyprint.retrieval.features import scene_view
+from skyprint.data.samples import Sample
+from skyprint.retrieval.views import scene_view
 
 from .augment import SceneAugmentation
 from .base import FolderDataModule, Prepare
@@ -25,11 +22,6 @@ class SceneDataModule(FolderDataModule):
         super().__init__(**kwargs)
         self.augment = augment
 
-    def inspect(self, splits: Splits) -> Splits:
-        paths = [sample.path for sample in splits.train + splits.val + splits.test]
-        deque(read_batches(paths, "Reading scenes"), maxlen=0)
-        return splits
-
     def preparer(self) -> Prepare:
         return _Scene(self.size, self.augment)
 
@@ -40,5 +32,5 @@ class _Scene:
     augment: SceneAugmentation
 
     def __call__(self, sample: Sample, rng: np.random.Generator | None) -> dict[str, np.ndarray]:
-        image = scene_view(read_image(sample.path), self.size)
+        image = scene_view(sample.read(), self.size)
         return {"image": image if rng is None else np.ascontiguousarray(self.augment(image, rng))}

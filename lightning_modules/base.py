@@ -7,6 +7,7 @@ from pytorch_lightning.utilities.types import OptimizerLRSchedulerConfig
 from torch import Tensor
 
 from skyprint.networks.network import Network
+from skyprint.training.run_folder import RunFolder
 
 from .metrics import SampleMetric
 from .optimization import Optimization
@@ -33,7 +34,8 @@ class StageModule(LightningModule, Generic[NetworkT]):
 
     def on_fit_start(self) -> None:
         # Not in the constructor: nothing should download when a checkpoint supplies the weights.
-        if self.trainer.ckpt_path is None and self.trainer.max_epochs != 0:
+        only_follows_a_fit = self.trainer.max_epochs == 0 and RunFolder.of(self.trainer).best.exists()
+        if self.trainer.ckpt_path is None and not only_follows_a_fit:
             self.load_starting_weights()
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:

@@ -4,11 +4,11 @@ from typing import Literal
 
 from torch import Tensor
 
-from skyprint.aircraft.heatmaps import decode, encode
+from skyprint.aircraft.heatmaps import decode
 from skyprint.networks.pose import PoseNet, PoseSpec
 
 from .base import Batch, StageModule
-from .losses import heatmap_losses
+from .losses import heatmap_losses, heatmap_targets
 from .metrics import KeypointMetric
 from .optimization import Optimization
 
@@ -42,8 +42,9 @@ class KeypointDetector(StageModule[PoseNet]):
 
     def evaluate(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
         heatmaps = self(batch["image"])
-        return self._losses(heatmaps, batch["points"]), decode(heatmaps), batch["points"]
+        found = heatmaps.new_tensor(decode(heatmaps.cpu().numpy()))
+        return self._losses(heatmaps, batch["points"]), found, batch["points"]
 
     def _losses(self, heatmaps: Tensor, points: Tensor) -> Tensor:
-        targets = encode(points, heatmaps.shape[-1], self.sigma)
+        targets = heatmap_targets(points, heatmaps.shape[-1], self.sigma)
         return heatmap_losses(heatmaps, targets, points.isfinite().all(2), self.loss)

@@ -4,6 +4,16 @@ import torch
 from torch import Tensor, distributed
 from torch.nn import functional as F
 
+from skyprint.data.points import HEATMAP_STRIDE
+
+
+def heatmap_targets(points: Tensor, side: int, sigma: float) -> Tensor:
+    """Points (N, 5, 2) in pixels -> Gaussians (N, 5, side, side) of height 1; zero for a missing point."""
+    cell_centres = torch.arange(side, device=points.device) + 0.5
+    offsets = cell_centres - points[..., None] / HEATMAP_STRIDE
+    along_x, along_y = torch.exp(-(offsets**2) / (2 * sigma**2)).nan_to_num(0).unbind(2)
+    return along_y[..., :, None] * along_x[..., None, :]
+
 
 def heatmap_losses(heatmaps: Tensor, targets: Tensor, known: Tensor, kind: str) -> Tensor:
     """Each chip's loss (N,): the mean over those of its points that are `known` (N, 5)."""

@@ -19,6 +19,7 @@ class RetrievalBackbone(StageModule[SceneNet]):
         optimization: Optimization = Optimization(),
         label_smoothing: float = 0.0,
         freeze_statistics: bool = False,
+        trained_stages: int | None = None,
     ) -> None:
         """Scene features. Validates by the mAP of the unreduced features.
 
@@ -29,10 +30,13 @@ class RetrievalBackbone(StageModule[SceneNet]):
             optimization: The optimiser and its schedule. Gates that were added count as new layers.
             label_smoothing: The share of each label that is spread over all classes.
             freeze_statistics: Whether the trunk's batch norms keep their pretrained statistics.
+            trained_stages: How many of the trunk's last stages learn, with their gates; by default all of it.
         """
         super().__init__(SceneNet(network), RetrievalMetric(), weights, optimization)
         self.label_smoothing, self.freeze_statistics = label_smoothing, freeze_statistics
-        self.head = nn.Linear(sum(self.network.widths), len(classes))
+        if trained_stages is not None:
+            self.network.trunk.freeze_before(trained_stages)
+        self.head = nn.Linear(sum(self.network.widths), max(len(classes), 1))
         nn.init.zeros_(self.head.weight)  # a random head's first gradients would damage pretrained features
 
     def forward(self, images: Tensor) -> Tensor:

@@ -21,14 +21,15 @@ def progress_bar() -> Progress:
     return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
 
 
-def track(items: Iterable[T], total: int, description: str) -> Iterator[T]:
-    """Yield `items` under a bar on a terminal, or with an occasional line in a log."""
+def track(items: Iterable[T], total: int, description: str, step: int = 1) -> Iterator[T]:
+    """Yield `items`, each `step` of the `total`, under a bar on a terminal, or with an occasional line in a log."""
     logged = time.monotonic()
     with progress_bar() as bar:
         task = bar.add_task(description, total=total)
-        for done, item in enumerate(items, 1):
+        for count, item in enumerate(items, 1):
             yield item
-            bar.advance(task)
+            done = min(count * step, total)
+            bar.update(task, completed=done)
             if bar.disable and time.monotonic() - logged > LOG_INTERVAL_SECONDS:
                 console.print(f"{description}: {done}/{total}")
                 logged = time.monotonic()

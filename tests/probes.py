@@ -6,9 +6,9 @@ from pathlib import Path
 
 import torch
 from pytorch_lightning import Callback
-from skyprint.lightning_modules.losses import ghm_weights
 
 from skyprint.data.saved_model import SavedModel
+from skyprint.lightning_modules.losses import ghm_weights
 from skyprint.training import shared_features
 
 

@@ -3,11 +3,11 @@ from collections import Counter
 import numpy as np
 import pytest
 import torch
+
+from skyprint.data.splits import split_folder
 from skyprint.datamodules import AircraftDataModule, KeypointDataModule
 from skyprint.datamodules.augment import ChipAugmentation, SceneAugmentation
 from skyprint.datamodules.sampling import TrainingDraws, evaluation_draws
-
-from skyprint.data.splits import split_folder
 from skyprint.errors import SkyprintError
 
 POINTS = np.array([[32, 12], [32, 28], [32, 52], [14, 36], [48, 40]], np.float32)

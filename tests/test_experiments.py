@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 import yaml
 from conftest import BRIEF, read_csv, skyprint
-from skyprint.lightning_modules.base import StageModule
 
 from skyprint import ELargeVis
 from skyprint.data.saved_model import SavedModel
 from skyprint.data.synthetic import write_aircraft, write_scenes
+from skyprint.lightning_modules.base import StageModule
 from skyprint.reports.comparison import Comparison
 from skyprint.training.recipes import configs_folder
 

@@ -2,11 +2,11 @@ import math
 
 import pytest
 import torch
+
+from skyprint.aircraft.heatmaps import encode
 from skyprint.lightning_modules import NLFFNetClassifier
 from skyprint.lightning_modules.losses import ghm_weights, heatmap_losses
 from skyprint.lightning_modules.metrics import AccuracyMetric
-
-from skyprint.aircraft.heatmaps import encode
 from skyprint.networks.nlffnet import NLFFNetSpec
 
 CHANCES = torch.tensor([0.99, 0.98, 0.97, 0.22])  # of the true class

@@ -7,10 +7,10 @@ import torch
 import yaml
 from conftest import BRIEF, read_csv, skyprint
 from pytorch_lightning import Callback
-from skyprint.lightning_modules import RetrievalBackbone
 
 from skyprint import ELargeVis, Embedder
 from skyprint.data.saved_model import SavedModel
+from skyprint.lightning_modules import RetrievalBackbone
 from skyprint.training.pipelines import Job
 from skyprint.training.recipes import configs_folder
 

@@ -2,7 +2,7 @@
 model:
   class_path: skyprint.lightning_modules.KeypointDetector
   init_args:
-    network: {backbone: resnet18.a1_in1k, size: 128, head: pyramid, width: 64, refinements: 1}
+    network: {backbone: resnet18.a1_in1k, size: 128, head: pyramid, width: 64, refine: true}
     weights: pretrained
     loss: softmax
     sigma: 0.75

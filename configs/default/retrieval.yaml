@@ -5,6 +5,7 @@ model:
     network: {backbone: se/resnet50.a1_in1k, size: 224, max_stride: 16, stages: 2, standardise: true}
     weights: pretrained
     freeze_statistics: true
+    trained_stages: 1
     label_smoothing: 0.1
     optimization: {optimizer: adamw, lr: 0.002, trunk_lr: 0.0002}
 data:
@@ -15,7 +16,7 @@ data:
     val_fraction: 0.1
     augment: {crop: 0.715}
 trainer:
-  max_epochs: 3
+  max_epochs: 5
   callbacks:
     - class_path: skyprint.callbacks.ExportNetwork
 reducer:

@@ -2,7 +2,7 @@
 model:
   class_path: skyprint.lightning_modules.KeypointDetector
   init_args:
-    network: {backbone: resnet50.a1_in1k, size: 224, head: pyramid, width: 128, refinements: 1}
+    network: {backbone: resnet50.a1_in1k, size: 224, head: pyramid, width: 128, refine: true}
     weights: pretrained
     loss: softmax
     sigma: 1.25

@@ -2,7 +2,7 @@
 model:
   class_path: skyprint.lightning_modules.KeypointDetector
   init_args:
-    network: {backbone: resnet50.a1_in1k, size: 224, head: deconvolution, width: 256, refinements: 0}
+    network: {backbone: resnet50.a1_in1k, size: 224, head: deconvolution, width: 256, refine: false}
     weights: pretrained
     loss: mse
     sigma: 2

@@ -2,14 +2,14 @@
 model:
   class_path: skyprint.lightning_modules.KeypointDetector
   init_args:
-    network: {backbone: test_resnet, size: 64, width: 32, refinements: 0}
+    network: {backbone: test_resnet, size: 64, width: 32, refine: true}
     weights: random
     optimization: {lr: 0.01, trunk_lr: 0.01}
 data:
   class_path: skyprint.datamodules.KeypointDataModule
   init_args:
     steps_per_epoch: 250
-    augment: {rotate: 180, scale: [0.8, 1.2], shift: 0.04}
+    augment: {rotate: 180, scale: [0.85, 1.25], shift: 0.04}
 trainer:
   max_epochs: 2
   callbacks:

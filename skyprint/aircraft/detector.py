@@ -1,30 +1,54 @@
 """Finding the five points in chips."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-import torch
 
-from skyprint.aircraft.geometry import letterbox, transform_back, upright, warp
-from skyprint.aircraft.heatmaps import decode
+from skyprint.aircraft.geometry import extent, letterbox, transform_back, turned, upright, warp
+from skyprint.aircraft.heatmaps import decode, sharpness
 from skyprint.data.points import MIRRORED_ORDER
-from skyprint.networks.pose import PoseNet
+from skyprint.engines import Engine
+
+SETTLED = 0.12  # a second look that moves no point by more than this share of the aircraft confirms the first
+OTHER_STARTS = [(90, 1.0), (180, 1.4), (270, 1.4), (45, 2.0)]  # turns and zooms
 
 
-@torch.inference_mode()
-def detect_points(network: PoseNet, images: Sequence[np.ndarray]) -> np.ndarray:
-    """(N, 5, 2), in each chip's own pixels."""
-    size = network.spec.size
-    points = _look(network, images, [letterbox(image, size) for image in images], mirror_too=False)
-    for _ in range(network.spec.refinements):
-        points = _look(network, images, [upright(found, size) for found in points], mirror_too=True)
-    return points
+class Detections(NamedTuple):
+    points: np.ndarray  # (N, 5, 2), in each chip's own pixels
+    sharpness: np.ndarray  # (N,)
 
 
-def _look(network: PoseNet, images: Sequence[np.ndarray], views: list[np.ndarray], mirror_too: bool) -> np.ndarray:
-    batch = network.as_batch([warp(i, view, network.spec.size) for i, view in zip(images, views, strict=True)])
-    heatmaps = network(batch)
+def detect_points(detector: Engine, images: Sequence[np.ndarray]) -> Detections:
+    size = detector.spec.size
+    first = _look(detector, images, [letterbox(image, size) for image in images], mirror_too=False)
+    if not detector.spec.refine:
+        return first
+    found = _look_upright(detector, images, first.points)
+    moved = np.linalg.norm(found.points - first.points, axis=2).max(axis=1)
+    for index in np.flatnonzero(moved > SETTLED * extent(found.points)):
+        found.points[index], found.sharpness[index] = _search(detector, images[index], found.points[index])
+    return found
+
+
+def _search(detector: Engine, image: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, float]:
+    """For the few hard chips: start again from other views, and keep what ends the sharpest."""
+    size = detector.spec.size
+    views = [turned(letterbox(image, size), size, degrees, zoom) for degrees, zoom in OTHER_STARTS]
+    starts = _look(detector, [image] * len(views), views, mirror_too=False)
+    ends = _look_upright(detector, [image] * 2, np.stack([points, starts.points[starts.sharpness.argmax()]]))
+    best = ends.sharpness.argmax()
+    return ends.points[best], ends.sharpness[best]
+
+
+def _look_upright(detector: Engine, images: Sequence[np.ndarray], points: np.ndarray) -> Detections:
+    return _look(detector, images, [upright(own, detector.spec.size) for own in points], mirror_too=True)
+
+
+def _look(detector: Engine, images: Sequence[np.ndarray], views: list[np.ndarray], mirror_too: bool) -> Detections:
+    batch = np.stack([warp(image, view, detector.spec.size) for image, view in zip(images, views, strict=True)])
+    (heatmaps,) = detector(batch)
     if mirror_too:
-        heatmaps = heatmaps + network(batch.flip(3)).flip(3)[:, MIRRORED_ORDER]
-    found = decode(heatmaps).cpu().numpy()
-    return np.stack([transform_back(view, points) for view, points in zip(views, found, strict=True)])
+        heatmaps = (heatmaps + detector(batch[:, :, ::-1])[0][:, MIRRORED_ORDER, :, ::-1]) / 2
+    points = [transform_back(view, found) for view, found in zip(views, decode(heatmaps), strict=True)]
+    return Detections(np.stack(points), sharpness(heatmaps))

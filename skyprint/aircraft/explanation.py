@@ -14,6 +14,7 @@ from skyprint.aircraft.parts import View, aircraft_view, part_boxes
 from skyprint.aircraft.recognizer import Recognition, Recognizer
 from skyprint.data.images import ImageSource, read_image
 from skyprint.errors import SkyprintError
+from skyprint.networks.network import channels_first
 from skyprint.networks.nlffnet import LAST_POSITION, NLFFNet
 
 
@@ -42,7 +43,9 @@ def explain(
     aircraft_type: str | None = None,
 ) -> Explanation:
     """`layer` is a position or a block of the trunk; `point` is a name, or a position in the chip."""
-    network, image = recognizer.classifier, read_image(source)
+    if not recognizer.types:
+        raise SkyprintError("The model was trained without types, so it has no answer to explain.")
+    network, image = NLFFNet.from_saved(recognizer.saved), read_image(source, recognizer.reading)
     size = network.spec.size
     (answer,) = recognizer.predict(image)
     aircraft_type = aircraft_type or answer.type
@@ -90,9 +93,9 @@ def _trace(network: NLFFNet, view: View, boxes: np.ndarray, layer: str, label: i
             hooks.enter_context(_layer(network, layer).register_forward_hook(keep("layer")))
         if network.non_local is not None:
             hooks.enter_context(network.non_local.register_forward_pre_hook(lambda _, x: seen.update(attended=x[0])))
-        features = network.features(network.as_batch([view.image]))
+        features = network.features(channels_first(network.as_tensor(view.image[None])))
         seen.setdefault("layer", features)
-        return network.fuse(features, torch.from_numpy(boxes[None]).to(features.device))[0, label], seen
+        return network.decide(network.fuse(features, network.as_tensor(boxes[None])))[0, label], seen
 
 
 def _layer(network: NLFFNet, name: str) -> nn.Module:

@@ -6,9 +6,9 @@ A view is made by a 3 x 3 matrix that takes a position in the chip to its positi
 import cv2
 import numpy as np
 
+from skyprint.data.picture import FILL
 from skyprint.data.points import FUSELAGE, LEFT_WING, MIRRORED_ORDER, NOSE, RIGHT_WING, TAIL
 
-FILL = (115, 115, 115)  # where a view reaches past the chip
 AIRCRAFT_SHARE = 0.8  # of an upright view's side
 
 
@@ -35,12 +35,17 @@ def letterbox(image: np.ndarray, size: int) -> np.ndarray:
 def upright(points: np.ndarray, size: int, posture: str = "nose_tail", share: float = AIRCRAFT_SHARE) -> np.ndarray:
     """The view with the nose up and all points in frame."""
     x, y = points[NOSE] - points[FUSELAGE if posture == "nose_fuselage" else TAIL]
-    angle = np.arctan2(x, -y)
-    rotation = np.array([[np.cos(angle), np.sin(angle), 0], [-np.sin(angle), np.cos(angle), 0], [0, 0, 1]])
-    turned = transform(rotation, points)
-    low, high = turned.min(axis=0), turned.max(axis=0)
+    rotation = _rotation(np.arctan2(x, -y))
+    rotated = transform(rotation, points)
+    low, high = rotated.min(axis=0), rotated.max(axis=0)
     scale = share * size / max((high - low).max(), 1)
     return _translation(size / 2, size / 2) @ _scaling(scale) @ _translation(*-(low + high) / 2) @ rotation
+
+
+def turned(view: np.ndarray, size: int, degrees: float, zoom: float) -> np.ndarray:
+    """`view`, turned and enlarged about its centre."""
+    centred = _translation(-size / 2, -size / 2) @ view
+    return _translation(size / 2, size / 2) @ _scaling(zoom) @ _rotation(np.radians(degrees)) @ centred
 
 
 def transform(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -70,6 +75,10 @@ def mirror_points(points: np.ndarray, width: int) -> np.ndarray:
 
 def _translation(x: float, y: float) -> np.ndarray:
     return np.array([[1, 0, x], [0, 1, y], [0, 0, 1]], float)
+
+
+def _rotation(angle: float) -> np.ndarray:
+    return np.array([[np.cos(angle), np.sin(angle), 0], [-np.sin(angle), np.cos(angle), 0], [0, 0, 1]])
 
 
 def _scaling(factor: float) -> np.ndarray:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skyprint.aircraft.geometry import AIRCRAFT_SHARE, letterbox, transform, upright, warp
+from skyprint.aircraft.geometry import AIRCRAFT_SHARE, letterbox, transform, transform_back, upright, warp
 from skyprint.data.points import FUSELAGE, LEFT_WING, NOSE, RIGHT_WING, TAIL
 
 HEADROOM = 5 / 224  # of the view's side, above the nose and fuselage points
@@ -47,6 +47,13 @@ def part_boxes(points: np.ndarray, size: int) -> np.ndarray:
     centres = (boxes[:, :2] + boxes[:, 2:]) / 2
     halves = np.maximum(boxes[:, 2:] - boxes[:, :2], SMALLEST_SIDE) / 2
     return np.hstack([centres - halves, centres + halves]).astype(np.float32)
+
+
+def part_outlines(points: np.ndarray, size: int, posture: str) -> np.ndarray:
+    """(5, 4, 2): the corners of each part's box in the chip that has these `points`."""
+    matrix = upright(points, size, posture)
+    boxes = part_boxes(transform(matrix, points), size)
+    return transform_back(matrix, boxes[:, [[0, 1], [2, 1], [2, 3], [0, 3]]])
 
 
 def _wing_box(tip: np.ndarray, fuselage: np.ndarray, tail: np.ndarray) -> list[float]:

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 
 from skyprint import __version__
 from skyprint.cli import (
+    check,
     download,
     embed,
     evaluate,
     experiment,
     explain,
+    export,
     fit,
     generate,
     index,
@@ -28,8 +30,10 @@ COMMANDS = (
     embed,
     index,
     search,
+    check,
     evaluate,
     explain,
+    export,
     experiment,
     sweep,
     reduce,

@@ -1,6 +1,7 @@
 """Arguments that several commands share."""
 
 import argparse
+import json
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -70,7 +71,28 @@ def add_model(parser: Parser) -> None:
 
 def add_images(parser: Parser) -> None:
     parser.add_argument("images", type=Path, nargs="+", metavar="IMAGES", help="files, or folders to search")
+    add_reading(parser)
     add_device(parser)
+
+
+def add_reading(parser: Parser) -> None:
+    parser.add_argument("--bands", type=_numbers(int), metavar="R,G,B", help="a raster's bands to use, from 1")
+    parser.add_argument("--range", type=_numbers(float), metavar="LOW,HIGH", help="black and white in a deep image")
+
+
+def _numbers(kind: type[int] | type[float]) -> Callable[[str], list[float]]:
+    def numbers(text: str) -> list[float]:
+        try:
+            return [kind(word) for word in text.split(",")]
+        except ValueError:
+            raise argparse.ArgumentTypeError(f"{text!r} is not numbers with commas between them") from None
+
+    return numbers
+
+
+def use_options(args: argparse.Namespace) -> dict[str, Any]:
+    """What `Recognizer.load`, `Embedder.load` and `Index.open` take."""
+    return {"device": args.device, "bands": args.bands, "value_range": args.range}
 
 
 def add_device(parser: Parser) -> None:
@@ -78,7 +100,9 @@ def add_device(parser: Parser) -> None:
 
 
 def add_data(parser: Parser) -> None:
-    parser.add_argument("data", type=Path, metavar="DATA", help="class folders, alone or under train/, val/, test/")
+    parser.add_argument("data", type=Path, metavar="DATA", help="a folder of images, or its CSV, COCO or YOLO file")
+    add_reading(parser)
+    parser.add_argument("--points", metavar="NAMES", help="renamings such as bow=nose, or the order of unnamed points")
 
 
 def add_model_destination(parser: Parser) -> None:
@@ -97,13 +121,14 @@ def add_wandb(parser: Parser) -> None:
 
 
 def job_of(args: argparse.Namespace, runs: Path, **settings: Any) -> "Job":
-    from skyprint.data.folders import read_parts
-
-    read_parts(args.data)  # a wrong folder should not wait for Lightning to load
+    if not args.data.exists():  # this should not wait for Lightning to load
+        raise SkyprintError(f"{args.data} does not exist. Give a folder that holds one folder of images a class.")
 
     from skyprint.training.pipelines import Job
 
-    return Job(args.data, runs, args.recipe, devices=args.devices, overrides=args.overrides, **settings)
+    reading = {"data.bands": args.bands, "data.value_range": args.range, "data.points": args.points}
+    overrides = {key: value if key == "data.points" else json.dumps(value) for key, value in reading.items() if value}
+    return Job(args.data, runs, args.recipe, devices=args.devices, overrides=overrides | args.overrides, **settings)
 
 
 def runs_beside(model: Path) -> Path:

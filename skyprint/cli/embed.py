@@ -1,7 +1,7 @@
 from argparse import Namespace
 from pathlib import Path
 
-from skyprint.cli.arguments import Commands, add_command, add_images, add_model
+from skyprint.cli.arguments import Commands, add_command, add_images, add_model, use_options
 
 SHOWN_VALUES = 4
 
@@ -16,17 +16,21 @@ def register(commands: Commands) -> None:
 def run(args: Namespace) -> None:
     import numpy as np
 
+    from skyprint.cli.skipped import skipping_bad_files
     from skyprint.cli.tables import print_table, short_path
     from skyprint.console import console
     from skyprint.data.files import written_whole
-    from skyprint.data.images import list_sources
     from skyprint.retrieval.embedder import Embedder
 
-    files = [str(path) for path in list_sources(args.images)]
-    embedder = Embedder.load(args.model, args.device)
-    if args.out is None:
-        starts = (" ".join(f"{v:+.3f}" for v in vector[:SHOWN_VALUES]) + " ..." for vector in embedder.embed(files))
-        return print_table(["file", "vector"], zip(map(short_path, files), starts, strict=True))
-    with written_whole(args.out) as partial, partial.open("wb") as file:
-        np.savez(file, files=np.array(files), vectors=embedder.embed(files))
-    console.print(f"Wrote {args.out}")
+    embedder = Embedder.load(args.model, **use_options(args))
+    with skipping_bad_files() as skipped:
+        found = ((str(own.file), own.vector) for own in skipped.unless_all(embedder.stream(args.images, skipped)))
+        if args.out is None:
+            rows = (
+                [short_path(f), " ".join(f"{v:+.3f}" for v in vector[:SHOWN_VALUES]) + " ..."] for f, vector in found
+            )
+            return print_table(["file", "vector"], rows)
+        with written_whole(args.out) as partial, partial.open("wb") as file:
+            files, vectors = zip(*found, strict=True)
+            np.savez(file, files=np.array(files), vectors=np.stack(vectors))
+        console.print(f"Wrote {args.out}")

@@ -1,7 +1,7 @@
 from argparse import ArgumentTypeError, Namespace
 from pathlib import Path
 
-from skyprint.cli.arguments import Commands, add_command, add_device, add_model
+from skyprint.cli.arguments import Commands, add_command, add_device, add_model, add_reading, use_options
 
 
 def register(commands: Commands) -> None:
@@ -12,6 +12,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("--point", type=_point, default="left_wing", help="for attention: a point's name, or X,Y")
     parser.add_argument("--type", help="the type to explain (default: the answer)")
     parser.add_argument("--out", type=Path, metavar="PNG", help="default: NAME-explained.png, here")
+    add_reading(parser)
     add_device(parser)
 
 
@@ -21,7 +22,8 @@ def run(args: Namespace) -> None:
     from skyprint.data.files import written_whole
     from skyprint.reports.explanation import explanation_sheet
 
-    explanation = explain(Recognizer.load(args.model, args.device), args.image, args.layer, args.point, args.type)
+    recognizer = Recognizer.load(args.model, **use_options(args))
+    explanation = explain(recognizer, args.image, args.layer, args.point, args.type)
     out = args.out or Path(f"{args.image.stem}-explained.png")
     with written_whole(out) as partial:
         explanation_sheet(explanation).save(partial, "png")

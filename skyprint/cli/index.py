@@ -2,7 +2,7 @@ from argparse import Namespace
 from pathlib import Path
 from shlex import quote
 
-from skyprint.cli.arguments import Commands, add_command, add_images, add_model
+from skyprint.cli.arguments import Commands, add_command, add_images, add_model, use_options
 
 
 def register(commands: Commands) -> None:
@@ -13,12 +13,13 @@ def register(commands: Commands) -> None:
 
 
 def run(args: Namespace) -> None:
-    from skyprint.data.files import find_images
+    from skyprint.cli.skipped import skipping_bad_files
     from skyprint.retrieval.embedder import Embedder
     from skyprint.retrieval.index import Index
 
-    files = [file for path in args.images for file in find_images(path)]
-    index = Index.create(args.out, Embedder.load(args.model, args.device))
-    added = index.add(files)
-    print(f"Embedded {added} new or changed images; {args.out} holds {len(index)}.")
-    print(f"Next: skyprint search {quote(str(args.out))} IMAGES")
+    index = Index.create(args.out, Embedder.load(args.model, **use_options(args)))
+    with skipping_bad_files() as skipped:
+        added = index.add(args.images, skipped)
+        print(f"Embedded {added} new or changed images; {args.out} holds {len(index)}.")
+        if len(index):
+            print(f"Next: skyprint search {quote(str(args.out))} IMAGES")

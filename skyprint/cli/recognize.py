@@ -1,29 +1,63 @@
 from argparse import Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from skyprint.cli.arguments import Commands, add_command, add_images, add_model
+from skyprint.cli.arguments import Commands, add_command, add_images, add_model, use_options
+
+if TYPE_CHECKING:
+    from skyprint.aircraft.recognizer import Recognition
+    from skyprint.data.tables import Row
+
+COLUMNS = ["file", "type", "confidence", "heading_deg"]
+BOX_COLUMNS = ["box_x", "box_y", "box_width", "box_height", "box_label"]
 
 
 def register(commands: Commands) -> None:
     parser = add_command(commands, "recognize", "name the aircraft in each chip, with its points and heading", run)
     add_model(parser)
     add_images(parser)
+    parser.add_argument("--boxes", type=Path, metavar="PATH", help="COCO, YOLO or DOTA boxes to answer for in scenes")
+    parser.add_argument("--box-class", action="append", default=[], metavar="NAME", help="a class of boxes, or all")
     parser.add_argument("--out", type=Path, metavar="CSV", help="write all columns here, not a table")
 
 
 def run(args: Namespace) -> None:
     from skyprint.aircraft.recognizer import Recognizer
-    from skyprint.cli.tables import print_table, save_table, short_path
+    from skyprint.cli.skipped import skipping_bad_files
+    from skyprint.cli.tables import print_table, save_table
     from skyprint.data.points import POINTS
 
-    answers = Recognizer.load(args.model, args.device).stream(args.images)
-    columns = ["file", "type", "confidence", "heading_deg"]
-    if args.out is None:
-        shown = ([short_path(str(a.file)), a.type, f"{a.confidence:.2f}", round(a.heading_deg) % 360] for a in answers)
-        return print_table(columns, shown)
-    rows = (
-        [str(a.file), a.type, round(a.confidence, 4), round(a.heading_deg, 2) % 360]
-        + [round(value, 2) for name in POINTS for value in a.points[name]]
-        for a in answers
-    )
-    save_table(args.out, columns + [f"{name}_{axis}" for name in POINTS for axis in "xy"], rows)
+    recognizer = Recognizer.load(args.model, **use_options(args))
+    with skipping_bad_files() as skipped:
+        answers = skipped.unless_all(recognizer.stream(args.images, args.boxes, args.box_class, skipped))
+        if args.out is None:
+            print_table([*COLUMNS, "uncertain"] + ["box"] * bool(args.boxes), map(_shown, answers))
+        else:
+            columns = [*COLUMNS, *(f"{name}_{axis}" for name in POINTS for axis in "xy"), "uncertain", "doubt"]
+            save_table(args.out, columns + BOX_COLUMNS * bool(args.boxes), map(_saved, answers))
+
+
+def _shown(answer: "Recognition") -> "Row":
+    from skyprint.cli.tables import short_path
+
+    return [
+        short_path(str(answer.file)),
+        answer.type or "",
+        f"{answer.confidence:.2f}" if answer.confidence else "",
+        round(answer.heading_deg) % 360,
+        "yes" if answer.uncertain else "no",
+        *([",".join(f"{value:.0f}" for value in answer.box[:4])] if answer.box else []),
+    ]
+
+
+def _saved(answer: "Recognition") -> "Row":
+    return [
+        str(answer.file),
+        answer.type or "",
+        round(answer.confidence, 4) if answer.confidence else "",
+        round(answer.heading_deg, 2) % 360,
+        *(round(value, 2) for point in answer.points.values() for value in point),
+        int(answer.uncertain),
+        round(answer.doubt, 4),
+        *([*(round(value, 2) for value in answer.box[:4]), answer.box.label] if answer.box else []),
+    ]

@@ -53,8 +53,9 @@ def run(kind: str, args: Namespace) -> None:
 
 
 def print_outcome(kind: str, outcome: "Outcome", model: Path) -> None:
-    from skyprint.reports.report import describe_figures
+    from skyprint.reports.report import PAGE, describe_figures
 
     for part, figures in outcome.figures.items():
         print(f"{'Validation' if part == 'val' else 'Test'}, {describe_figures(figures)}")
-    print(f"Model:    {model}\nPictures: {outcome.report}\nNext:     {NEXT[kind].format(quote(str(model)))}")
+    page = outcome.report / list(outcome.figures)[-1] / PAGE
+    print(f"Model:  {model}\nReport: {page}\nNext:   {NEXT[kind].format(quote(str(model)))}")

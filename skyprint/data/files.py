@@ -1,40 +1,44 @@
-"""Finding images, and writing a file so that it is either whole or untouched."""
+"""Finding files, and writing one so that it is either whole or untouched."""
 
 import os
+import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
+from skyprint.console import console
 from skyprint.errors import SkyprintError
 
-IMAGE_SUFFIXES = {".bmp", ".jp2", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
+IMAGE_SUFFIXES = {".bmp", ".gif", ".j2k", ".jfif", ".jp2", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
 PARTIAL_SUFFIX = ".partial"
+CLUTTER = {"__MACOSX", "$RECYCLE.BIN", "System Volume Information", "@eaDir"}
 
 
 def is_hidden(name: str) -> bool:
-    return name.startswith(".") or name == "__MACOSX"
+    """What operating systems and file servers leave behind."""
+    return name.startswith(".") or name in CLUTTER or name.lower() in ("thumbs.db", "desktop.ini")
 
 
-def images_under(folder: Path) -> list[Path]:
-    """The images at any depth, in order of path. Links to folders are followed, each folder once."""
+def files_under(folder: Path, suffixes: Collection[str]) -> list[Path]:
+    """At any depth, in order of path. Links to folders are followed, each folder once. Run folders are skipped."""
     found = []
     visited = set()
     for parent, folders, names in os.walk(folder, followlinks=True):
         visited.add(Path(parent).resolve())
-        folders[:] = [f for f in folders if not is_hidden(f) and Path(parent, f).resolve() not in visited]
-        found += [Path(parent, n) for n in names if not is_hidden(n) and Path(n).suffix.lower() in IMAGE_SUFFIXES]
+        folders[:] = [
+            name
+            for name in folders
+            if not (is_hidden(name) or name.endswith(".run") or Path(parent, name).resolve() in visited)
+        ]
+        found += [Path(parent, n) for n in names if not is_hidden(n) and Path(n).suffix.lower() in suffixes]
     return sorted(found)
 
 
-def find_images(path: Path) -> list[Path]:
-    """The absolute path of a file, or of each image under a folder."""
-    if not path.exists():
-        raise SkyprintError(f"{path} does not exist. Check the path.")
-    found = images_under(absolute(path)) if path.is_dir() else [absolute(path)]
-    if not found:
-        raise SkyprintError(f"{path} holds no images. Give a folder of {', '.join(sorted(IMAGE_SUFFIXES))} files.")
-    return found
+def images_under(folder: Path) -> list[Path]:
+    return files_under(folder, IMAGE_SUFFIXES)
 
 
 def absolute(path: str | os.PathLike[str]) -> Path:
@@ -54,5 +58,28 @@ def written_whole(path: Path) -> Iterator[Path]:
         with partial.open("rb+") as file:
             os.fsync(file.fileno())
         partial.replace(path)
+    except OSError as error:
+        raise SkyprintError(
+            f"{path} could not be written ({error.strerror or error}), and is as it was. "
+            "Check the free space and the permissions."
+        ) from error
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def sole_writer(folder: Path) -> Iterator[None]:
+    """Wait until no other process writes to `folder`. The system frees the lock of one that is killed."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / ".lock")
+    try:
+        lock.acquire(timeout=1)
+    except Timeout:
+        console.print(f"Waiting for another process that is writing to {folder}")
+        lock.acquire()
+    try:
+        for abandoned in folder.glob(f".*{PARTIAL_SUFFIX}"):
+            shutil.rmtree(abandoned) if abandoned.is_dir() else abandoned.unlink()
+        yield
+    finally:
+        lock.release()

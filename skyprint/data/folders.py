@@ -1,56 +1,54 @@
-"""DATA: class folders, alone or under train/, val/ and test/."""
+"""What an image's place in DATA says: its part (train, val or test) and its class."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
-import numpy as np
+PARTS = ("train", "val", "test")
+PART_NAME = re.compile(r"(?:(train)(?:ing)?|(val)(?:id|idation)?|(test)(?:ing)?)(?:\d{4})?", re.IGNORECASE)
+WRAPPERS = {"images", "imgs", "img", "jpegimages", "data", "default"}
 
-from skyprint.data.files import absolute, images_under, is_hidden
-from skyprint.data.images import read_batches
-from skyprint.data.labelme import read_points
-from skyprint.data.points import no_points
-from skyprint.errors import SkyprintError
-
-PART_NAMES = {"train": "train", "val": "val", "valid": "val", "validation": "val", "test": "test"}
+Folders = tuple[str, ...]
 
 
-@dataclass(frozen=True, eq=False)
-class Sample:
-    path: Path
+class Place(NamedTuple):
+    part: str | None  # None where the folders do not say
     label: str
-    points: np.ndarray = field(default_factory=no_points)
 
 
-def read_parts(root: Path) -> dict[str, list[Sample]]:
-    """The samples by part: "train", "val" and "test", as far as they exist. Bare class folders are "train"."""
-    if not root.is_dir():
-        raise SkyprintError(f"{root} is not a folder. Give a folder that holds one folder of images a class.")
-    # A class may be called "train" too, but it holds its images directly.
-    parts = {
-        PART_NAMES[folder.name.lower()]: folder
-        for folder in _subfolders(root)
-        if folder.name.lower() in PART_NAMES and _subfolders(folder)
-    }
-    return {name: _read_classes(folder) for name, folder in (parts or {"train": root}).items()}
+def part_named(name: str) -> str | None:
+    match = PART_NAME.fullmatch(name.strip())
+    return match[match.lastindex or 0].lower() if match else None
 
 
-def with_points(samples: Sequence[Sample]) -> list[Sample]:
-    """Read every chip and the Labelme file beside it, so that a bad one stops the work before it starts."""
-    images = chain.from_iterable(read_batches([sample.path for sample in samples], "Reading chips"))
-    return [
-        replace(sample, points=read_points(sample.path, image.shape[1], image.shape[0]))
-        for sample, image in zip(samples, images, strict=True)
-    ]
+def part_in_name(file: Path) -> str | None:
+    """Such as "val" for person_keypoints_val2017.json."""
+    return next(filter(None, map(part_named, re.split(r"[\W_]", file.stem))), None)
 
 
-def _read_classes(root: Path) -> list[Sample]:
-    samples = [Sample(path, folder.name) for folder in _subfolders(absolute(root)) for path in images_under(folder)]
-    if not samples:
-        raise SkyprintError(f"{root} has no class folders with images. Lay it out as {root}/<class>/<image>.")
-    return samples
+def places(images: Sequence[Path], root: Path) -> dict[Path, Place]:
+    folders = _unwrapped({image: image.parent.relative_to(root).parts for image in images})
+    tops = {names[0] for names in folders.values() if names}
+    parts = {top for top in tops if part_named(top)}
+    if parts != tops:  # a class may be called "train" too, but it holds its images directly
+        parts &= {names[0] for names in folders.values() if len(names) > 1}
+    found = {image: Place(None, _first(names)) for image, names in folders.items()}
+    for part in parts:
+        inside = {image: names[1:] for image, names in folders.items() if names[:1] == (part,)}
+        found |= {image: Place(part_named(part), _first(names)) for image, names in _unwrapped(inside).items()}
+    return found
 
 
-def _subfolders(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.iterdir() if path.is_dir() and not is_hidden(path.name))
+def _unwrapped(folders: dict[Path, Folders]) -> dict[Path, Folders]:
+    """Without the outer folders that hold everything, such as images/ or the name of an unpacked archive."""
+    while len({names[:1] for names in folders.values()}) == 1 and (top := _first(next(iter(folders.values())))):
+        holds_only_folders = all(len(names) > 1 for names in folders.values())
+        if part_named(top) or not (top.lower() in WRAPPERS or holds_only_folders):
+            break
+        folders = {image: names[1:] for image, names in folders.items()}
+    return folders
+
+
+def _first(names: Folders) -> str:
+    return names[0] if names else ""

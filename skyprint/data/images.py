@@ -1,30 +1,49 @@
-"""The one reader of images, for training and for use."""
+"""The one reader of images, for training and for use. A file's content decides its format, not its suffix."""
 
+import io
 import os
+import re
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps
+from PIL import BmpImagePlugin, ExifTags, GifImagePlugin, Image, JpegImagePlugin, PngImagePlugin, WebPImagePlugin
 
-from skyprint.console import track
-from skyprint.data.files import find_images
+from skyprint.data.files import IMAGE_SUFFIXES, absolute, images_under
+from skyprint.data.picture import Array, Photo, Picture, check_decoded_size, explained
+from skyprint.data.reading import Reading
 from skyprint.errors import SkyprintError
 
-ImageSource = str | os.PathLike[str] | np.ndarray | Image.Image
+ImageSource = str | os.PathLike[str] | bytes | np.ndarray | Image.Image
 Images = ImageSource | Sequence[ImageSource]
 
-BATCH_SIZE = 16
+GDAL_DRIVERS = {
+    rb"II[*+]\x00|MM\x00[*+]": "GTiff",
+    rb"\x00\x00\x00\x0cjP  |\xff\x4f\xff\x51": "JP2OpenJPEG",
+    rb"\x89PNG.{20}\x10": "PNG",  # Pillow would drop the low 8 of its 16 bits
+}
+# Not Image.open, whose limit on size is lower than ours and is the whole program's to set.
+PILLOW_FORMATS = {
+    rb"\xff\xd8\xff": JpegImagePlugin.JpegImageFile,
+    rb"\x89PNG": PngImagePlugin.PngImageFile,
+    rb"RIFF.{4}WEBP": WebPImagePlugin.WebPImageFile,
+    rb"BM": BmpImagePlugin.BmpImageFile,
+    rb"GIF8": GifImagePlugin.GifImageFile,
+}
 
 
 def list_sources(images: Images) -> list[ImageSource]:
-    """One image or many, with each folder replaced by the images under it."""
+    """One image or many, with each folder replaced by the images under it. A wrong path fails when it is read."""
     is_stack = isinstance(images, np.ndarray) and images.ndim == 4
-    is_single = isinstance(images, str | os.PathLike | np.ndarray | Image.Image) and not is_stack
+    is_single = isinstance(images, str | os.PathLike | bytes | np.ndarray | Image.Image) and not is_stack
     sources: list[ImageSource] = []
     for source in [images] if is_single else images:  # type: ignore[union-attr]
-        sources += find_images(Path(source)) if isinstance(source, str | os.PathLike) else [source]  # type: ignore[list-item]
+        if isinstance(source, str | os.PathLike):
+            sources += images_under(absolute(source)) or [absolute(source)]
+        else:
+            sources.append(source)  # type: ignore[arg-type]
     return sources
 
 
@@ -32,34 +51,64 @@ def source_file(source: ImageSource) -> str | None:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else None
 
 
-def read_image(source: ImageSource) -> np.ndarray:
+def read_image(source: ImageSource, reading: Reading = Reading()) -> np.ndarray:
     """The upright image as uint8 RGB, of shape (height, width, 3)."""
-    name = source_file(source) or "An image given in memory"
-    try:
-        if isinstance(source, np.ndarray):
-            return _to_rgb(Image.fromarray(source), name)
-        if isinstance(source, Image.Image):
-            return _to_rgb(source, name)
-        with Image.open(source) as image:
-            return _to_rgb(image, name)
-    except (OSError, ValueError, TypeError, SyntaxError, Image.DecompressionBombError) as error:
-        raise SkyprintError(
-            f"{name} cannot be read ({error}). Replace it with an 8-bit RGB or grey image, or remove it."
-        ) from error
+    with open_image(source, reading) as picture:
+        return picture.read()
 
 
-def read_batches(sources: Sequence[ImageSource], description: str) -> Iterator[list[np.ndarray]]:
-    """The images in order, a batch at a time, with progress shown."""
-    starts = range(0, len(sources), BATCH_SIZE)
-    with ThreadPoolExecutor() as pool:
-        for start in track(starts, len(starts), description):
-            yield list(pool.map(read_image, sources[start : start + BATCH_SIZE]))
+@contextmanager
+def open_image(source: ImageSource, reading: Reading = Reading(), name: str | None = None) -> Iterator[Picture]:
+    name = name or source_file(source) or "An image given in memory"
+    with ExitStack() as stack:
+        with explained(name):
+            if isinstance(source, np.ndarray):
+                picture: Picture = Array(name, source, reading)
+            elif isinstance(source, Image.Image):
+                is_deep = source.mode.startswith(("I", "F"))
+                picture = Array(name, np.asarray(source), reading) if is_deep else Photo(name, source)
+            else:
+                picture = _decode(name, source if isinstance(source, bytes) else _existing(source), reading, stack)
+        yield picture
 
 
-def _to_rgb(image: Image.Image, name: str) -> np.ndarray:
-    # Pillow would clip or truncate deep samples without a word.
-    tiff_bits = getattr(image, "tag_v2", {}).get(ExifTags.Base.BitsPerSample, (8,))
-    is_deep_png = any(";16" in str(tile.args) for tile in getattr(image, "tile", ()))
-    if image.mode.startswith(("I", "F")) or max(tiff_bits) > 8 or is_deep_png:
-        raise SkyprintError(f"{name} has more than 8 bits a sample. Convert it to 8-bit RGB or grey.")
-    return np.asarray(ImageOps.exif_transpose(image).convert("RGB"))
+def _existing(source: str | os.PathLike[str]) -> Path:
+    path = absolute(source)
+    if re.search("[\ud800-\udfff]", str(path)):
+        raise SkyprintError(f"The name {str(path)!a} is not valid Unicode, so no result can hold it. Rename it.")
+    if path.is_dir():
+        raise SkyprintError(f"{path} holds no images. Give a folder of {', '.join(sorted(IMAGE_SUFFIXES))} files.")
+    if not path.is_file():
+        raise SkyprintError(f"{path} does not exist. Check the path.")
+    return path
+
+
+def _decode(name: str, source: Path | bytes, reading: Reading, stack: ExitStack) -> Picture:
+    file = stack.enter_context(io.BytesIO(source) if isinstance(source, bytes) else source.open("rb"))
+    start = file.read(32)
+    file.seek(0)
+    for signature, driver in GDAL_DRIVERS.items():
+        if re.match(signature, start, re.DOTALL):
+            from skyprint.data.rasters import open_raster  # slow to import, and most chips do without
+
+            raster = stack.enter_context(open_raster(name, source, driver, reading))
+            return _upright(raster, file, driver)
+    for signature, decoder in PILLOW_FORMATS.items():
+        if re.match(signature, start, re.DOTALL):
+            return Photo(name, decoder(file))
+    raise ValueError("it is no JPEG, PNG, TIFF, JPEG 2000, WebP, BMP or GIF" if start else "it is empty")
+
+
+def _upright(raster: Picture, file: BinaryIO, driver: str) -> Picture:
+    """GDAL ignores the orientation tag."""
+    tags = Image.Exif()
+    if driver == "GTiff":
+        tags.load_from_fp(file)
+    elif driver == "PNG":
+        tags.load(PngImagePlugin.PngImageFile(file).info.get("exif", b""))
+    if (orientation := tags.get(ExifTags.Base.Orientation, 1)) == 1:
+        return raster
+    check_decoded_size(raster.name, raster.width, raster.height)
+    image = Image.fromarray(raster.pixels(raster.whole))
+    image.getexif()[ExifTags.Base.Orientation] = orientation
+    return Photo(raster.name, image)

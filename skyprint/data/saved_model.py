@@ -11,7 +11,7 @@ import numpy as np
 import safetensors.numpy
 
 from skyprint import __version__
-from skyprint.data.files import is_hidden, written_whole
+from skyprint.data.files import is_hidden, sole_writer, written_whole
 from skyprint.errors import SkyprintError
 
 FORMAT = 1
@@ -41,7 +41,8 @@ class SavedModel:
         """Equal for two models exactly when their settings and arrays are."""
         digest = hashlib.sha256(json.dumps(self.settings, sort_keys=True).encode())
         for key in sorted(self.arrays):
-            digest.update(key.encode() + self.arrays[key].tobytes())
+            digest.update(key.encode())
+            digest.update(self.arrays[key].reshape(-1).view(np.uint8).data)
         return digest.hexdigest()
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
@@ -57,12 +58,14 @@ class SavedModel:
         }
         # The weights are named after their content, so replacing the manifest swaps the whole model at once.
         weights = _weights_file(folder, fingerprint)
-        with written_whole(weights) as partial:
-            partial.write_bytes(safetensors.numpy.save(self.arrays))
-        with written_whole(folder / MANIFEST) as partial:
-            partial.write_text(json.dumps(manifest, indent=2) + "\n")
-        for outdated in set(folder.glob(WEIGHTS_PATTERN)) - {weights}:
-            outdated.unlink()
+        with sole_writer(folder):
+            check_destination(folder, overwrite)  # another writer may have come first
+            with written_whole(weights) as partial:
+                partial.write_bytes(safetensors.numpy.save(self.arrays))
+            with written_whole(folder / MANIFEST) as partial:
+                partial.write_text(json.dumps(manifest, indent=2) + "\n")
+            for outdated in set(folder.glob(WEIGHTS_PATTERN)) - {weights}:
+                outdated.unlink()
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], *kinds: str) -> Self:

@@ -1,6 +1,5 @@
 """What the three networks share: a trunk, a spec to rebuild them from, and a way to be saved and run."""
 
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
@@ -8,7 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from skyprint.data.batches import Pace
 from skyprint.data.saved_model import SavedModel
+from skyprint.engines import GPU_PACE
 from skyprint.errors import SkyprintError
 from skyprint.networks.trunk import Trunk
 
@@ -33,6 +34,8 @@ SpecT = TypeVar("SpecT", bound=Spec)
 class Network(nn.Module, Generic[SpecT]):
     component: ClassVar[str]  # its name in a saved model
     spec_class: ClassVar[type[Spec]]
+    inputs: ClassVar[list[str]] = ["images"]  # of `infer`
+    outputs: ClassVar[list[str]]
 
     def __init__(self, spec: SpecT) -> None:
         super().__init__()
@@ -49,13 +52,12 @@ class Network(nn.Module, Generic[SpecT]):
         return saved
 
     @classmethod
-    def from_saved(cls, saved: SavedModel, device: str | torch.device | None = None) -> Self:
-        """The network ready for use, on a GPU if there is one and `device` does not say otherwise."""
+    def from_saved(cls, saved: SavedModel, device: str = "cpu") -> Self:
+        """The network ready for use."""
         settings = saved.settings[cls.component]
         arguments: dict[str, Any] = settings | {"spec": cls.spec_class(**settings["spec"])}
         network = cls(**arguments)
         network.load_state_dict({key: torch.tensor(a) for key, a in saved.arrays_of(cls.component).items()})
-        device = device or ("cuda" if torch.cuda.is_available() else "cpu")
         try:
             return network.channels_last().to(device).eval()
         except (RuntimeError, AssertionError) as error:
@@ -65,6 +67,25 @@ class Network(nn.Module, Generic[SpecT]):
     def channels_last(self) -> Self:
         return self.to(memory_format=torch.channels_last)
 
-    def as_batch(self, views: Sequence[np.ndarray]) -> Tensor:
-        """Images of shape (size, size, 3) as a batch on this network's device."""
-        return torch.from_numpy(np.stack(views)).to(self.trunk.mean.device).permute(0, 3, 1, 2)
+    def infer(self, *inputs: Tensor) -> tuple[Tensor, ...]:
+        """What a saved model computes, compiled or not. Its images are uint8, of shape (N, size, size, 3)."""
+        raise NotImplementedError
+
+    def example(self, count: int) -> list[np.ndarray]:
+        """Inputs for `infer`."""
+        return [np.random.default_rng(0).integers(0, 256, (count, self.spec.size, self.spec.size, 3), np.uint8)]
+
+    @property
+    def pace(self) -> Pace:
+        return Pace(batch_size=8, workers=1) if self.trunk.mean.is_cpu else GPU_PACE  # PyTorch takes all cores
+
+    def as_tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(np.ascontiguousarray(array)).to(self.trunk.mean.device)
+
+    @torch.inference_mode()
+    def run(self, *inputs: np.ndarray) -> list[np.ndarray]:
+        return [output.cpu().numpy() for output in self.infer(*map(self.as_tensor, inputs))]
+
+
+def channels_first(images: Tensor) -> Tensor:
+    return images.float().permute(0, 3, 1, 2)

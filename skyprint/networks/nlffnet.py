@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torchvision.ops import RoIAlign
 
 from skyprint.data.points import POINTS
 from skyprint.errors import SkyprintError
-from skyprint.networks.network import Network, Spec
+from skyprint.networks.network import Network, Spec, channels_first
 from skyprint.networks.non_local import NonLocalBlock
 
 PART_SIDE = 6
@@ -47,6 +48,8 @@ class NLFFNetSpec(Spec):
 class NLFFNet(Network[NLFFNetSpec]):
     component = "classifier"
     spec_class = NLFFNetSpec
+    inputs: ClassVar[list[str]] = ["images", "boxes"]
+    outputs: ClassVar[list[str]] = ["logits", "features"]
 
     def __init__(self, spec: NLFFNetSpec, classes: Sequence[str]) -> None:
         super().__init__(spec)
@@ -67,7 +70,16 @@ class NLFFNet(Network[NLFFNetSpec]):
 
     def forward(self, images: Tensor, boxes: Tensor) -> Tensor:
         """Images (N, 3, size, size) and part boxes (N, 5, 4) in their pixels -> logits (N, classes)"""
-        return self.fuse(self.features(images), boxes)
+        return self.decide(self.fuse(self.features(images), boxes))
+
+    def infer(self, *inputs: Tensor) -> tuple[Tensor, ...]:
+        images, boxes = inputs
+        fused = self.fuse(self.features(channels_first(images)), boxes)
+        return self.decide(fused), fused
+
+    def example(self, count: int) -> list[np.ndarray]:
+        corners = np.random.default_rng(0).uniform(0, self.spec.size / 2, (count, len(POINTS), 2)).astype(np.float32)
+        return [*super().example(count), np.concatenate([corners, corners + self.spec.size / 3], axis=2)]
 
     def features(self, images: Tensor) -> Tensor:
         feature_map = self.trunk(images)[-1]
@@ -79,10 +91,15 @@ class NLFFNet(Network[NLFFNetSpec]):
         branches = [feature_map.mean((2, 3))] if self.sees_whole else []
         if self.spec.parts:
             cells = boxes * (feature_map.shape[-1] / self.spec.size)
+            owners = torch.ones_like(cells[..., :1]).cumsum(0) - 1  # the place of each box's image in the batch
+            regions = torch.cat([owners, cells], dim=2).flatten(0, 1)
             with torch.autocast(feature_map.device.type, enabled=False):  # half precision would move the boxes
-                crops = self.crop(feature_map.float(), list(cells)).view(len(boxes), len(POINTS), -1)
+                crops = self.crop(feature_map.float(), regions).reshape(boxes.shape[0], len(POINTS), -1)
             branches += [pfc(crop) for pfc, crop in zip(self.pfc, crops.unbind(1), strict=True)]
-        return self.logits(self.cfc(torch.cat(branches, dim=1))).float()
+        return torch.cat(branches, dim=1)
+
+    def decide(self, fused: Tensor) -> Tensor:
+        return self.logits(self.cfc(fused)).float()
 
     def _insert_non_local(self) -> NonLocalBlock | None:
         position, places = self.spec.non_local, self.trunk.positions()

@@ -24,7 +24,7 @@ class NonLocalBlock(nn.Module):
         tokens = _to_tokens(x)
         # Contiguous 4-D inputs of one width keep this on the path that never builds the attention matrix.
         mixed = F.scaled_dot_product_attention(self.query(tokens), self.key(tokens), self.value(tokens), scale=1)
-        return x + _to_map(self.output(mixed), x.shape[-1])
+        return x + _to_map(self.output(mixed), int(x.shape[-1]))
 
     def attention(self, x: Tensor, row: int, column: int) -> Tensor:
         """The weights (N, side, side) that one position gives to all. They sum to 1."""
@@ -44,12 +44,12 @@ def _tiling(side: int) -> tuple[int, int]:
 
 def _to_tokens(x: Tensor) -> Tensor:
     """(N, C, side, side) -> (N, tiles, positions, C)"""
-    tiles, side = _tiling(x.shape[-1])
-    grid = x.unflatten(3, (tiles, side)).unflatten(2, (tiles, side))
+    tiles, side = _tiling(int(x.shape[-1]))
+    grid = x.reshape(-1, int(x.shape[1]), tiles, side, tiles, side)
     return grid.permute(0, 2, 4, 3, 5, 1).flatten(3, 4).flatten(1, 2).contiguous()
 
 
 def _to_map(tokens: Tensor, map_side: int) -> Tensor:
     tiles, side = _tiling(map_side)
-    grid = tokens.unflatten(2, (side, side)).unflatten(1, (tiles, tiles))
+    grid = tokens.reshape(-1, tiles, tiles, side, side, int(tokens.shape[-1]))
     return grid.permute(0, 1, 3, 2, 4, 5).flatten(3, 4).flatten(1, 2).permute(0, 3, 1, 2)

@@ -1,15 +1,13 @@
 """The keypoint network: one heatmap a point, a quarter as wide as the input."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from skyprint.data.points import POINTS
-from skyprint.networks.network import Network, Spec
-
-HEATMAP_STRIDE = 4
+from skyprint.data.points import HEATMAP_STRIDE, POINTS
+from skyprint.networks.network import Network, Spec, channels_first
 
 
 @dataclass
@@ -18,17 +16,18 @@ class PoseSpec(Spec):
     Args:
         head: "pyramid" sums the trunk's stages; "deconvolution" enlarges the last one, as in the paper.
         width: The head's channels.
-        refinements: Further looks at the chip in use, each turned nose up by the points found so far.
+        refine: Whether, in use, it looks again at the chip turned nose up, and at the mirror image of that.
     """
 
     head: Literal["pyramid", "deconvolution"] = "pyramid"
     width: int = 64
-    refinements: int = 1
+    refine: bool = True
 
 
 class PoseNet(Network[PoseSpec]):
     component = "detector"
     spec_class = PoseSpec
+    outputs: ClassVar[list[str]] = ["heatmaps"]
 
     def __init__(self, spec: PoseSpec) -> None:
         super().__init__(spec)
@@ -42,6 +41,9 @@ class PoseNet(Network[PoseSpec]):
         """(N, 3, size, size) -> (N, 5, size / 4, size / 4)"""
         features = _resized(self.head(self.trunk(images)), self.spec.size // HEATMAP_STRIDE)
         return self.heatmaps(features).float()
+
+    def infer(self, *inputs: Tensor) -> tuple[Tensor, ...]:
+        return (self(channels_first(*inputs)),)
 
 
 class _Pyramid(nn.Module):

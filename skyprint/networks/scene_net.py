@@ -1,13 +1,14 @@
 """The retrieval network: a trunk whose maps are averaged into one descriptor."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from skyprint.errors import SkyprintError
-from skyprint.networks.network import Network, Spec
+from skyprint.networks.network import Network, Spec, channels_first
 
 ROOT_EPSILON = 1e-4  # the square root has no gradient at zero
 
@@ -30,6 +31,7 @@ class SceneSpec(Spec):
 class SceneNet(Network[SceneSpec]):
     component = "backbone"
     spec_class = SceneSpec
+    outputs: ClassVar[list[str]] = ["features"]
 
     def __init__(self, spec: SceneSpec) -> None:
         super().__init__(spec)
@@ -41,6 +43,9 @@ class SceneNet(Network[SceneSpec]):
     def forward(self, images: Tensor) -> Tensor:
         """(N, 3, size, size) -> features (N, channels)"""
         return self.standardise(self.pool(images))
+
+    def infer(self, *inputs: Tensor) -> tuple[Tensor, ...]:
+        return (self.normalise(self(channels_first(*inputs))),)
 
     def pool(self, images: Tensor) -> Tensor:
         pooled = torch.cat([m.mean((2, 3), dtype=torch.float32) for m in self.trunk(images)[-len(self.widths) :]], 1)

@@ -56,6 +56,13 @@ class Trunk(nn.Module):
         for parameter, gradient in zip(parameters, gradients, strict=True):
             parameter.requires_grad_(gradient is not None)
 
+    def freeze_before(self, stages: int) -> None:
+        """Leave only the last `stages` to learn. No gradient then flows through the rest, which halves the work."""
+        if 0 < stages < len(self.strides):
+            for block in self.blocks:
+                if block.stride <= self.strides[-stages - 1]:
+                    self.net.get_submodule(block.name).requires_grad_(False)
+
     def positions(self) -> dict[str, Block]:
         """The places "stage1" to "stage4", at strides 2 to 16, as far as this backbone has them."""
         # VGG, which starts at full resolution, has each place right after a pooling. Elsewhere the first

@@ -10,7 +10,7 @@ from sklearn.decomposition import PCA
 from sklearn.manifold import LocallyLinearEmbedding
 
 from skyprint.errors import Unavailable
-from skyprint.reduction.graph import nearest_neighbours
+from skyprint.reduction.neighbours import nearest_neighbours
 
 METHODS = ("none", "pca", "lpp", "lle", "umap", "largevis")
 DISTANCES = ("euclidean", "cityblock", "chebyshev", "cosine", "correlation", "spearman")

@@ -11,13 +11,17 @@ def row_chunks(rows: int, columns: int) -> list[slice]:
     return [slice(start, start + step) for start in range(0, rows, step)]
 
 
-def squared_distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+def squared_distances(a: np.ndarray, b: np.ndarray, b_squares: np.ndarray | None = None) -> np.ndarray:
     """(len(a), len(b)). Tight clusters far from the origin need float64 input."""
     squared = a @ b.T
     squared *= -2
-    squared += np.einsum("ij,ij->i", a, a)[:, None]
-    squared += np.einsum("ij,ij->i", b, b)
+    squared += row_squares(a)[:, None]
+    squared += row_squares(b) if b_squares is None else b_squares
     return np.maximum(squared, 0, out=squared)
+
+
+def row_squares(X: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", X, X)
 
 
 def unit_rows(X: np.ndarray) -> np.ndarray:

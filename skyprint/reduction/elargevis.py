@@ -94,6 +94,21 @@ class ELargeVis(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
+        rows, self.layout_, rng = self._lay_out(X, y)
+        self.mapping_ = replace(self._fit_mapping(rows, rng), normalize=self.normalize)
+        self._n_features_out = self.n_components
+        return self
+
+    def lay_out(self, X: ArrayLike, y: ArrayLike | None = None) -> np.ndarray:
+        """LargeVis alone: the layout of these rows, with no map for others."""
+        return self._lay_out(X, y)[1]
+
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        check_is_fitted(self)
+        rows = validate_data(self, X, dtype=FLOATS, reset=False)
+        return self.mapping_(rows).astype(rows.dtype)
+
+    def _lay_out(self, X: ArrayLike, y: ArrayLike | None) -> tuple[np.ndarray, np.ndarray, np.random.Generator]:
         self._validate_params()
         if y is None:
             rows, labels = validate_data(self, X, dtype=FLOATS, ensure_min_samples=2), None
@@ -101,28 +116,18 @@ class ELargeVis(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             rows, classes = validate_data(self, X, y, dtype=FLOATS, ensure_min_samples=2)
             labels = np.unique(classes, return_inverse=True)[1]
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
-
         graph = neighbour_graph(rows, self.n_neighbors, self.perplexity, labels, self.guidance)
         steps = self.n_edge_samples or EDGE_SAMPLES_PER_ROW * len(rows)
         positions = layout(graph, self.n_components, steps, self.n_negatives, self.repulsion, rng)
         positions -= positions.mean(axis=0)
-        self.layout_ = positions / (positions.std() or 1)  # one factor for all outputs keeps the distances
-
-        self.mapping_ = replace(self._fit_mapping(rows, rng), normalize=self.normalize)
-        self._n_features_out = self.n_components
-        return self
-
-    def transform(self, X: ArrayLike) -> np.ndarray:
-        check_is_fitted(self)
-        rows = validate_data(self, X, dtype=FLOATS, reset=False)
-        return self.mapping_(rows).astype(rows.dtype)
+        return rows, positions / (positions.std() or 1), rng  # one factor for all outputs keeps the distances
 
     def _fit_mapping(self, X: np.ndarray, rng: np.random.Generator) -> Mapping:
         if self.regressor != "svr":
             return (fit_ridge if self.regressor == "ridge" else fit_lasso)(X, self.layout_)
         # scikit-learn's "auto", the paper's choice, ignores the data's scale and fails on unit-length rows.
-        gamma = self.gamma_factor / (float(X.var(axis=0).sum()) or 1) if self.gamma == "scale" else self.gamma
         used = np.sort(rng.permutation(len(X))[: self.max_support])
+        gamma = self.gamma_factor / (float(X[used].var(axis=0).sum()) or 1) if self.gamma == "scale" else self.gamma
         return fit_svr(X[used], self.layout_[used], gamma, self.C, self.epsilon)
 
     def __sklearn_tags__(self) -> Tags:

@@ -3,9 +3,10 @@
 import numpy as np
 from scipy import sparse
 
-from skyprint.reduction.distances import row_chunks, squared_distances
+from skyprint.reduction.neighbours import nearest_neighbours
 
-BISECTION_STEPS = 40
+BISECTION_STEPS = 20
+ROWS_IN_CACHE = 512
 
 
 def neighbour_graph(
@@ -26,33 +27,20 @@ def neighbour_graph(
     return ((directed + directed.T) / (2 * count)).tocoo()
 
 
-def nearest_neighbours(
-    X: np.ndarray, k: int, labels: np.ndarray | None = None, guidance: float = 1
-) -> tuple[np.ndarray, np.ndarray]:
-    """The indices and squared distances, both (N, k), of each row's exact neighbours, in no order."""
-    X = (X - X.mean(axis=0)).astype(np.float32)  # centred, so that single precision is enough
-    neighbours, distances = np.empty((len(X), k), np.int64), np.empty((len(X), k))
-    for rows in row_chunks(len(X), len(X)):
-        chunk = squared_distances(X[rows], X)
-        if labels is not None:
-            chunk[labels[rows, None] != labels] *= guidance**2
-        np.fill_diagonal(chunk[:, rows], np.inf)
-        neighbours[rows] = np.argpartition(chunk, k - 1, axis=1)[:, :k]
-        distances[rows] = np.take_along_axis(chunk, neighbours[rows], axis=1)
-    return neighbours, distances
-
-
 def conditional_weights(squared: np.ndarray, perplexities: np.ndarray) -> np.ndarray:
     """A Gaussian over each row's neighbours, with its width bisected until the row has its perplexity."""
-    excess = squared - squared.min(axis=1, keepdims=True)
-    excess /= excess.mean(axis=1, keepdims=True) + np.finfo(float).tiny
-    low, high = np.full(len(excess), -20.0), np.full(len(excess), 20.0)
-    for _ in range(BISECTION_STEPS):
-        log_precision = (low + high) / 2
-        energy = excess * np.exp(log_precision)[:, None]
-        weights = np.exp(-energy)
-        totals = weights.sum(axis=1)
-        entropy = np.log(totals) + (weights * energy).sum(axis=1) / totals
-        too_wide = entropy > np.log(perplexities)
-        low, high = np.where(too_wide, log_precision, low), np.where(too_wide, high, log_precision)
-    return weights / totals[:, None]
+
+    def solve(rows: slice) -> np.ndarray:
+        excess = (squared[rows] - squared[rows].min(axis=1, keepdims=True)).astype(np.float32)
+        excess /= excess.mean(axis=1, keepdims=True) + np.finfo(np.float32).tiny
+        log_precision = np.zeros(len(excess), np.float32)
+        for step in range(BISECTION_STEPS):
+            energy = np.minimum(excess * np.exp(log_precision)[:, None], 60)
+            weights = np.exp(-energy)
+            totals = weights.sum(axis=1)
+            entropy = np.log(totals) + np.einsum("ij,ij->i", weights, energy) / totals
+            log_precision += np.where(entropy > np.log(perplexities[rows]), 8, -8) / 2**step
+        return weights / totals[:, None]
+
+    slices = [slice(start, start + ROWS_IN_CACHE) for start in range(0, len(squared), ROWS_IN_CACHE)]
+    return np.concatenate(list(map(solve, slices)), dtype=np.float64)

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from skyprint.data.saved_model import SavedModel
-from skyprint.reduction.distances import row_chunks, squared_distances, unit_rows
+from skyprint.reduction.distances import row_chunks, row_squares, squared_distances, unit_rows
 
 COMPONENT = "reducer"
 
@@ -21,14 +21,23 @@ class Mapping:
     gamma: float = 0
     normalize: bool = False
 
+    def __post_init__(self) -> None:
+        self._support_squares = None if self.support is None else row_squares(self.support)
+
     def __call__(self, X: np.ndarray) -> np.ndarray:
+        return self.scaled(self.unscaled(X))
+
+    def unscaled(self, X: np.ndarray) -> np.ndarray:
         # In float64 a row's result does not depend, to float32's precision, on the batch that it came in.
         mapped = np.empty((len(X), len(self.intercept)))
         for rows in row_chunks(len(X), len(self.weights)):
             basis = X[rows].astype(np.float64)
             if self.support is not None:
-                basis = rbf_kernel(basis, self.support, self.gamma)
+                basis = rbf_kernel(basis, self.support, self.gamma, self._support_squares)
             mapped[rows] = basis @ self.weights + self.intercept
+        return mapped
+
+    def scaled(self, mapped: np.ndarray) -> np.ndarray:
         return unit_rows(mapped) if self.normalize else mapped
 
     def add_to(self, saved: SavedModel) -> SavedModel:
@@ -44,7 +53,7 @@ class Mapping:
         return cls(**arrays, **saved.settings[COMPONENT])  # type: ignore[arg-type]
 
 
-def rbf_kernel(a: np.ndarray, b: np.ndarray, gamma: float) -> np.ndarray:
-    kernel = squared_distances(a, b)
+def rbf_kernel(a: np.ndarray, b: np.ndarray, gamma: float, b_squares: np.ndarray | None = None) -> np.ndarray:
+    kernel = squared_distances(a, b, b_squares)
     kernel *= -gamma
     return np.exp(kernel, out=kernel)

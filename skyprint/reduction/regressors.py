@@ -1,36 +1,45 @@
 """Fitting the map from features to layout."""
 
-import os
 import warnings
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+from scipy import linalg
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import Lasso, RidgeCV
 from sklearn.model_selection import GridSearchCV, ShuffleSplit
-from sklearn.svm import SVR
 
 from skyprint.reduction.mapping import Mapping, rbf_kernel
 
 PENALTIES = np.logspace(-5, 2, 10)  # the paper's range, for ridge and lasso
 LASSO_TRIAL_OUTPUTS = 4
+SVR_TOLERANCE = 1e-3  # libsvm's
+SVR_MOST_STEPS = 2000
+RELAXATION = 1.7
 
 
 def fit_svr(X: np.ndarray, Y: np.ndarray, gamma: float, C: float, epsilon: float) -> Mapping:
-    """One RBF SVR for each column of Y, all on one kernel matrix."""
+    """One RBF SVR for each column of Y: libsvm's problem, solved for all columns at once.
+
+    The dual is to minimise w'Kw / 2 - y'w + epsilon |w|, with |w| <= C and sum(w) = 0. ADMM splits it into a linear
+    system, which all columns share and which is inverted once, and a shrinkage of each weight alone.
+    """
     X = X.astype(np.float64)
-    kernel = rbf_kernel(X, X, gamma)
-
-    def fit_column(y: np.ndarray) -> SVR:
-        return SVR(kernel="precomputed", C=C, epsilon=epsilon).fit(kernel, y)
-
-    with ThreadPoolExecutor(os.cpu_count()) as pool:  # libsvm releases the interpreter lock
-        fitted = list(pool.map(fit_column, Y.T))
-    weights = np.zeros(Y.shape)
-    for column, svr in enumerate(fitted):
-        weights[svr.support_, column] = svr.dual_coef_[0]
-    used = weights.any(axis=1)
-    return Mapping(weights[used], np.array([svr.intercept_[0] for svr in fitted]), X[used], gamma)
+    system = rbf_kernel(X, X, gamma)
+    rho = max(0.3 * float(np.median(1 - np.partition(system[:256], -2, axis=1)[:, -2])) ** 0.5, 0.01)
+    system[np.diag_indices(len(X))] += rho
+    inverse = linalg.inv(system.T, overwrite_a=True, check_finite=False)
+    balance = inverse.sum(axis=1)
+    shrunk, dual = np.zeros(Y.shape), np.zeros(Y.shape)
+    for _ in range(SVR_MOST_STEPS):
+        target = Y + rho * (shrunk - dual)
+        intercept = balance @ target / balance.sum()  # the multiplier of sum(w) = 0
+        weights = inverse @ (target - intercept)
+        dual += RELAXATION * weights + (1 - RELAXATION) * shrunk
+        before, shrunk = shrunk, np.clip(dual - np.clip(dual, -epsilon / rho, epsilon / rho), -C, C)
+        dual -= shrunk
+        if rho * max(np.abs(weights - shrunk).max(), np.abs(shrunk - before).max()) < SVR_TOLERANCE:
+            break
+    return Mapping(weights, intercept, X, gamma)
 
 
 def fit_ridge(X: np.ndarray, Y: np.ndarray) -> Mapping:

@@ -7,7 +7,7 @@ from matplotlib.patches import Rectangle
 from PIL import Image
 
 from skyprint.aircraft.explanation import Explanation
-from skyprint.aircraft.geometry import FILL
+from skyprint.data.picture import FILL
 from skyprint.data.points import POINTS
 from skyprint.reports.drawing import render, show, style, tile_grid
 from skyprint.reports.pictures import POINT_COLOURS, draw_points
@@ -19,7 +19,7 @@ HEAT_SHARE = 0.6  # the paper's blend
 def explanation_sheet(explanation: Explanation) -> Image.Image:
     """The chip, the view, Grad-CAM whole and stitched, and attention; below them, each part."""
     answer, view = explanation.answer, explanation.view.image
-    figure, grid = tile_grid(1 if explanation.parts is None else 2, len(POINTS), title_inches=0.4)
+    figure, grid = tile_grid(1 if explanation.parts is None else 2, len(POINTS), header_inches=0.35)
     figure.suptitle(f"Evidence for {explanation.type} ({answer.probabilities[explanation.type]:.0%})")
     chip, upright, whole, stitched, attention = grid[0]
     show(chip, explanation.image, f"{answer.type}, heading {round(answer.heading_deg) % 360}°")

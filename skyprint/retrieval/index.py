@@ -1,26 +1,29 @@
-"""The INDEX folder: a LanceDB table of vectors, and a copy of the model that made them."""
+"""The INDEX folder: a table of embedded images, and a copy of the model that embedded them."""
 
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
-import lancedb
 import numpy as np
 import pyarrow as pa
 
-from skyprint.console import track
-from skyprint.data.files import find_images, is_hidden
-from skyprint.data.images import Images
-from skyprint.data.saved_model import is_model
+from skyprint.data.batches import OnError, chunked
+from skyprint.data.files import is_hidden, sole_writer
+from skyprint.data.images import Images, list_sources
+from skyprint.data.problems import shortened
+from skyprint.data.saved_model import SavedModel, is_model
 from skyprint.errors import SkyprintError
-from skyprint.retrieval.embedder import Embedder
+from skyprint.retrieval.embedder import Embedder, Embedding
+from skyprint.retrieval.rerank import LARGEST_DISTANCE, Candidates
+from skyprint.retrieval.store import Store, matrix
 
-FORMAT = 1
-TABLE = "images"
 MODEL = "model"
 COMMIT_EVERY = 512  # images; an interrupted run keeps what it committed
+RERANKED_WHOLE = 5000  # in a larger index, only the rows near a query's vectors are reranked
+NEAR_MEAN, NEAR_EACH_VIEW = 800, 50
+CANDIDATE_COLUMNS = ("file", "vector", "familiarity", "appearance")
 
 PathName = str | os.PathLike[str]
 
@@ -34,101 +37,131 @@ class Hit:
 class Index:
     """A searchable archive. Get one from `create` or `open`."""
 
-    def __init__(self, path: Path, table: Any, embedder: Embedder) -> None:
-        self.path, self.table, self.embedder = path, table, embedder
+    def __init__(self, path: Path, embedder: Embedder) -> None:
+        self.path, self.embedder, self.store = path, embedder, Store(path)
+        if self.store.model != embedder.saved.fingerprint():
+            raise SkyprintError(
+                f"{path} was built by another model. Use its own, {path / MODEL}, or index into a new folder."
+            )
+        self._whole: tuple[int, list[str], Candidates] | None = None
 
     @classmethod
     def create(cls, path: PathName, embedder: Embedder) -> Self:
         """A new, empty index, or the one at `path` if the same model made it."""
         folder = Path(path)
-        if not _is_index(folder):
-            if folder.is_file() or any(p.name != MODEL and not is_hidden(p.name) for p in folder.glob("*")):
+        if not Store.exists(folder):
+            others = [p for p in folder.glob("*") if not (p.name == MODEL or is_hidden(p.name) or p.suffix == ".lance")]
+            if folder.is_file() or others:
                 raise SkyprintError(f"{folder} exists and is not an index. Choose a new or empty folder.")
-            _copy_model(embedder, folder / MODEL)
-            lancedb.connect(folder).create_table(TABLE, schema=_schema(embedder), exist_ok=True)
-        return cls(folder, _open_table(folder, embedder), embedder)
+            with sole_writer(folder):
+                if not Store.exists(folder):  # another writer may have come first
+                    _copy_model(embedder.saved, folder / MODEL)
+                    widths = embedder.dimensions, embedder.appearance.projection.shape[1]
+                    Store.create(folder, embedder.saved.fingerprint(), *widths)
+        return cls(folder, embedder)
 
     @classmethod
-    def open(cls, path: PathName, device: str | None = None) -> Self:
+    def open(
+        cls,
+        path: PathName,
+        device: str | None = None,
+        bands: Sequence[int] | None = None,
+        value_range: Sequence[float] | None = None,
+    ) -> Self:
         folder = Path(path)
-        if not _is_index(folder):
+        if not Store.exists(folder):
             problem = "is not an index" if folder.exists() else "does not exist"
             raise SkyprintError(f"{folder} {problem}. Make one with `skyprint index MODEL IMAGES --out INDEX`.")
-        embedder = Embedder.load(folder / MODEL, device)
-        return cls(folder, _open_table(folder, embedder), embedder)
+        return cls(folder, Embedder.load(folder / MODEL, device, bands, value_range))
 
     def __len__(self) -> int:
-        return self.table.count_rows()
+        return len(self.store)
 
-    def add(self, images: PathName | Sequence[PathName]) -> int:
-        """Embed the files, or those under the folders, that are new or have changed. Returns how many."""
-        paths = [images] if isinstance(images, str | os.PathLike) else images
-        files = dict.fromkeys(file for path in paths for file in find_images(Path(path)))
-        indexed = self.table.search().select(["file", "stamp"]).limit(None).to_arrow().to_pydict()
-        stamps = dict(zip(indexed["file"], indexed["stamp"], strict=True))
-        due = [(str(file), stamp) for file in files if (stamp := _stamp(file)) != stamps.get(str(file))]
-        starts = range(0, len(due), COMMIT_EVERY)
-        for start in track(starts, len(starts), "Indexing"):
-            names, new_stamps = zip(*due[start : start + COMMIT_EVERY], strict=True)
-            rows = pa.table([names, new_stamps, list(self.embedder.embed(names))], schema=self.table.schema)
-            self.table.merge_insert("file").when_matched_update_all().when_not_matched_insert_all().execute(rows)
-        return len(due)
+    def add(self, images: PathName | Sequence[PathName], on_error: OnError | None = None) -> int:
+        """Embed the files, or those under the folders, that are new or have changed. Returns how many.
 
-    def search(self, images: Images, k: int = 10) -> list[list[Hit]]:
-        """For each image, its `k` nearest indexed images, the nearest first."""
-        return list(self.stream(images, k))
+        A bad file goes to `on_error`, or else raises once all the others are in the index.
+        """
+        sources = list_sources(images)
+        if not all(isinstance(source, Path) for source in sources):
+            raise SkyprintError("An index holds files. Save the images, and give their paths.")
+        errors: list[SkyprintError] = []
+        added = 0
+        with sole_writer(self.path):
+            self.store.refresh()
+            indexed = dict(zip(*self.store.rows(["file", "stamp"]).to_pydict().values(), strict=True))
+            stamps = {str(file): self._stamp(Path(str(file))) for file in sources}
+            due = [file for file, stamp in stamps.items() if stamp != indexed.get(file)]
+            for chunk in chunked(self.embedder.stream(due, on_error or errors.append), COMMIT_EVERY):
+                files = [str(found.file) for found in chunk]
+                vectors, familiarity, appearances = map(np.concatenate, list(zip(*chunk, strict=True))[1:])
+                columns = files, [stamps[file] for file in files], vectors, familiarity, appearances.astype(np.float16)
+                self.store.put(columns, replaces_some=any(file in indexed for file in files))
+                added += len(files)
+            self.store.speed_up()
+        if errors:
+            raise SkyprintError(shortened([*map(str, errors)]) + f"\nThe other {added} images were indexed.")
+        return added
 
-    def stream(self, images: Images, k: int = 10) -> Iterator[list[Hit]]:
-        """As `search`, yielding the hits of one image at a time."""
+    def search(self, images: Images, k: int = 10, rerank: bool = True) -> list[list[Hit]]:
+        """For each image, its `k` nearest indexed images, the nearest first.
+
+        Without `rerank`, the order and the distances are those of the vectors that `embed` gives.
+        """
+        return [hits for _, hits in self.stream(images, k, rerank)]
+
+    def stream(
+        self, images: Images, k: int = 10, rerank: bool = True, on_error: OnError | None = None
+    ) -> Iterator[tuple[str | None, list[Hit]]]:
+        """As `search`, yielding each query's file and hits. With `on_error`, a bad file goes to it and is skipped."""
         if k < 1:
             raise SkyprintError(f"k is {k}. Ask for at least one hit.")
+        self.store.refresh()
         k = min(k, len(self))
-        vectors = self.embedder.embed(images)
-        for vector in track(vectors, len(vectors), "Searching"):
-            yield self._nearest(vector, k) if k else []
+        for query in self.embedder.stream(images, on_error, turned=rerank):
+            yield query.file, [] if not k else self._reranked(query, k) if rerank else self.nearest(query.vector, k)
 
-    def _nearest(self, vector: np.ndarray, k: int) -> list[Hit]:
-        found = self.table.search(vector).select(["file", "_distance"]).limit(k).to_arrow()
-        distances = np.sqrt(found["_distance"].to_numpy())  # LanceDB gives their squares
-        return [Hit(*hit) for hit in zip(found["file"].to_pylist(), distances.tolist(), strict=True)]
+    def nearest(self, vector: np.ndarray, k: int = 10) -> list[Hit]:
+        """The indexed images whose vectors are nearest to `vector`."""
+        found = self.store.nearest(vector, k, ["file"])
+        return list(map(Hit, found["file"].to_pylist(), np.sqrt(found["_distance"].to_numpy()).tolist()))
+
+    def _reranked(self, query: Embedding, k: int) -> list[Hit]:
+        files, candidates = self._candidates(query)
+        distances = candidates.distances(query)
+        hits = [Hit(files[i], float(distances[i])) for i in np.argsort(distances, kind="stable")[:k]]
+        if len(hits) < k:
+            reranked = set(files)
+            rest = [hit for hit in self.nearest(query.vector, k + len(files)) if hit.file not in reranked]
+            hits += [Hit(hit.file, LARGEST_DISTANCE + hit.distance) for hit in rest[: k - len(hits)]]
+        return hits
+
+    def _candidates(self, query: Embedding) -> tuple[list[str], Candidates]:
+        if len(self) > RERANKED_WHOLE:
+            searches = [(query.vector, NEAR_MEAN), *((vector, NEAR_EACH_VIEW) for vector in query.vectors)]
+            rows = pa.concat_tables(self.store.nearest(*search, CANDIDATE_COLUMNS) for search in searches)
+            return _as_candidates(rows.take(np.unique(rows["file"].to_pylist(), return_index=True)[1]))
+        if self._whole is None or self._whole[0] != self.store.version:
+            self._whole = self.store.version, *_as_candidates(self.store.rows(CANDIDATE_COLUMNS))
+        return self._whole[1:]
+
+    def _stamp(self, file: Path) -> str:
+        """Changes with the file, and for a raster with the options that it is read by."""
+        if not file.is_file():
+            return ""
+        stat, reading = file.stat(), self.embedder.reading
+        options = [list(option or ()) for option in (reading.bands, reading.value_range)]
+        return f"{stat.st_size}:{stat.st_mtime_ns}" + (f":{options}" if any(options) else "")
 
 
-def _is_index(folder: Path) -> bool:
-    return (folder / f"{TABLE}.lance").is_dir()
+def _as_candidates(rows: pa.Table) -> tuple[list[str], Candidates]:
+    candidates = Candidates(matrix(rows, "vector"), rows["familiarity"].to_numpy(), matrix(rows, "appearance"))
+    return rows["file"].to_pylist(), candidates
 
 
-def _copy_model(embedder: Embedder, folder: Path) -> None:
+def _copy_model(saved: SavedModel, folder: Path) -> None:
     """The same model there is from an interrupted start. Any other is the user's, and stays."""
     if not is_model(folder):
-        embedder.saved.save(folder)
-    elif Embedder.load(folder).saved.fingerprint() != embedder.saved.fingerprint():
+        saved.save(folder)
+    elif SavedModel.load(folder, "retrieval").fingerprint() != saved.fingerprint():
         raise SkyprintError(f"{folder} holds another model. Choose a new or empty folder for the index.")
-
-
-def _stamp(file: Path) -> str:
-    stat = file.stat()
-    return f"{stat.st_size}:{stat.st_mtime_ns}"
-
-
-def _schema(embedder: Embedder) -> pa.Schema:
-    columns = {
-        "file": pa.string(),
-        "stamp": pa.string(),
-        "vector": pa.list_(pa.float32(), embedder.dimensions),
-    }
-    return pa.schema(columns, metadata={"format": str(FORMAT), "model": embedder.saved.fingerprint()})
-
-
-def _open_table(folder: Path, embedder: Embedder) -> Any:
-    try:
-        table = lancedb.connect(folder).open_table(TABLE)
-        version, model = int(table.schema.metadata[b"format"]), table.schema.metadata[b"model"].decode()
-    except (ValueError, RuntimeError, KeyError, TypeError) as error:
-        raise SkyprintError(f"{folder} is damaged ({error}). Index the images again into a new folder.") from error
-    if version > FORMAT:
-        raise SkyprintError(f"{folder} was made by a newer skyprint. Upgrade skyprint to open it.")
-    if model != embedder.saved.fingerprint():
-        raise SkyprintError(
-            f"{folder} was built by another model. Use its own, {folder / MODEL}, or index into a new folder."
-        )
-    return table

@@ -7,11 +7,12 @@ from typing import Any, Self
 
 from skyprint.aircraft.recognizer import Recognizer
 from skyprint.console import console
+from skyprint.data.text import read_yaml
 from skyprint.errors import SkyprintError, Unavailable
 from skyprint.reports.aircraft import aircraft_report
 from skyprint.reports.comparison import Comparison
 from skyprint.training.pipelines import Job, aircraft_model
-from skyprint.training.recipes import as_overrides, configs_folder, read_yaml
+from skyprint.training.recipes import as_overrides, configs_folder
 from skyprint.training.reducer_trials import ReducerTrials
 from skyprint.training.stage import Stage
 
@@ -82,7 +83,7 @@ class _AircraftTrials:
     """All classifiers of a seed share its detector, which has not seen that seed's test chips."""
 
     def prepare(self, job: Job, settings: Settings) -> Stage:
-        self.detector, self.classifier = job.changed(job.seed, as_overrides(settings)).aircraft_stages()
+        self.detector, self.classifier = job.changed(job.seed, as_overrides(settings)).typed_aircraft_stages()
         self.classifier.datamodule.check_part("test")
         return self.classifier
 
@@ -92,7 +93,5 @@ class _AircraftTrials:
         self.classifier.train()
 
     def test(self) -> dict[str, float]:
-        recognizer = Recognizer.from_saved(aircraft_model(self.detector, self.classifier))
-        report = aircraft_report(recognizer, self.classifier.splits.test)
-        report.write(self.classifier.folder.report / "test")
-        return report.figures
+        recognizer = Recognizer(aircraft_model(self.detector, self.classifier))
+        return aircraft_report(recognizer, self.classifier.splits.test).figures

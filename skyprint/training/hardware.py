@@ -1,6 +1,8 @@
 """Trainer settings that follow from the machine and from how the process was launched."""
 
+import ctypes
 import os
+import platform
 from typing import Any
 
 import torch
@@ -28,6 +30,8 @@ def with_hardware(config: dict[str, Any]) -> dict[str, Any]:
         plugins.append(LightningEnvironment())  # one task starts its own ranks; SLURM will not
     if on_gpu and (devices != 1 or config["num_nodes"] > 1) and not config["sync_batchnorm"]:
         plugins.append(SharedBatchNorm())
+    if not on_gpu:
+        _keep_freed_memory()
     config["precision"] = config["precision"] or _precision(on_gpu)
     return config
 
@@ -52,6 +56,14 @@ def _launched_layout() -> dict[str, int]:
         os.environ.setdefault("SLURM_NTASKS_PER_NODE", str(tasks // nodes))  # Lightning refuses --ntasks alone
         return {"devices": tasks // nodes, "num_nodes": nodes}
     return {}
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands each large tensor back to the system, and faulting its pages in again costs a third of a step."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_max = -1, -4
+        ctypes.CDLL(None).mallopt(mmap_max, 0)
+        ctypes.CDLL(None).mallopt(trim_threshold, 2**31 - 1)
 
 
 def _precision(on_gpu: bool) -> str:

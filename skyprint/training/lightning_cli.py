@@ -16,6 +16,7 @@ from pytorch_lightning.loggers import CSVLogger, Logger
 
 from skyprint.errors import SkyprintError
 from skyprint.training import tracking
+from skyprint.training.checkpoint_io import SafeCheckpointIO
 from skyprint.training.hardware import with_hardware
 from skyprint.training.progress import TrainingProgress
 from skyprint.training.run_folder import RunFolder, checkpoints
@@ -75,6 +76,9 @@ class SkyprintCLI(LightningCLI):
     def name(self) -> str:
         return type(self.model).__name__
 
+    def _parse_ckpt_path(self) -> None:
+        """A checkpoint gives weights only. Lightning would let it name classes, and override the command line."""
+
     def instantiate_classes(self) -> None:
         try:
             super().instantiate_classes()
@@ -86,6 +90,7 @@ class SkyprintCLI(LightningCLI):
 
     def instantiate_trainer(self, **changes: Any) -> Trainer:
         config = with_hardware(dict(self._get(self.config_init, "trainer")) | changes)
+        config["plugins"].append(SafeCheckpointIO())
         reducer = self._get(self.config_init, "reducer")
         config["callbacks"] = [
             *_as_list(config["callbacks"]),

@@ -9,12 +9,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
+from skyprint.aircraft.calibration import calibrate
 from skyprint.aircraft.recognizer import Recognizer
+from skyprint.console import console
 from skyprint.data.files import absolute
 from skyprint.data.saved_model import SavedModel, check_destination
+from skyprint.data.text import read_yaml
 from skyprint.errors import SkyprintError
+from skyprint.networks.graphs import add_graphs
 from skyprint.reports.aircraft import aircraft_report
-from skyprint.training.recipes import read_yaml, stage_config, stage_overrides
+from skyprint.training.recipes import stage_config, stage_overrides
 from skyprint.training.run_folder import RunFolder
 from skyprint.training.stage import Stage
 
@@ -49,15 +53,23 @@ class Job:
     def retrieval_stage(self) -> Stage:
         return _with_reducer(self.stage("retrieval", "retrieval"))
 
-    def aircraft_stages(self) -> tuple[Stage, Stage]:
-        """Both are set up before either trains, so that a wrong option shows at once."""
+    def aircraft_stages(self) -> tuple[Stage, Stage | None]:
+        """Both are set up before either trains, so that a wrong option shows at once. No types, no classifier."""
         detector = self.stage("aircraft", "detector")
+        if not detector.splits.classes:
+            return detector, None
         classifier = self.stage("aircraft", "classifier", f"--data.detector={detector.folder.network}")
         if detector.splits.to_json() != classifier.splits.to_json():
             raise SkyprintError(
                 "The detector would train on chips that the classifier holds out. "
                 "Give both stages the same data.val_fraction and data.test_fraction."
             )
+        return detector, classifier
+
+    def typed_aircraft_stages(self) -> tuple[Stage, Stage]:
+        detector, classifier = self.aircraft_stages()
+        if classifier is None:
+            raise SkyprintError(f"{self.data} has no types to compare classifiers on. Give at least two.")
         return detector, classifier
 
 
@@ -69,34 +81,42 @@ class Outcome:
 
 def train_aircraft(job: Job, out: Path, overwrite: bool = False) -> Outcome | None:
     check_destination(out, overwrite)
-    detector, classifier = job.aircraft_stages()
-    classifier.check_weights()
-    detector.train()
-    classifier.train()
-    if not classifier.is_leader:
+    stages = [stage for stage in job.aircraft_stages() if stage]
+    last = stages[-1]
+    if len(stages) == 1 and last.is_leader:
+        console.print("The data has fewer than two types, so only the detector is trained.")
+    last.check_weights()
+    for stage in stages:
+        stage.train()
+    if not last.is_leader:
         return None
-    saved = aircraft_model(detector, classifier)
-    recognizer = Recognizer.from_saved(saved)
-    parts = {"val": classifier.splits.val, "test": classifier.splits.test}
+    saved, splits = aircraft_model(*stages), last.splits
+    recognizer = Recognizer(saved)
+    recognizer.doubt = calibrate(recognizer, splits.train, splits.val)
+    parts = {"val": splits.val, "test": splits.test}
     reports = {part: aircraft_report(recognizer, samples) for part, samples in parts.items() if samples}
-    saved.provenance["figures"] = {part: report.figures for part, report in reports.items()}
-    outcome = _deliver(saved, job, classifier.folder, out, overwrite)
     for part, report in reports.items():
-        report.write(outcome.report / part)
-    return outcome
+        report.write(last.folder.report / part)
+    saved.provenance["figures"] = {part: report.figures for part, report in reports.items()}
+    return _deliver(recognizer.doubt.add_to(saved), job, last.folder, out, overwrite)
 
 
-def aircraft_model(detector: Stage, classifier: Stage) -> SavedModel:
-    first, second = detector.network(), classifier.network()
-    return SavedModel("aircraft", first.settings | second.settings, first.arrays | second.arrays)
+def aircraft_model(*stages: Stage) -> SavedModel:
+    saved = SavedModel("aircraft")
+    for network in (stage.network() for stage in stages):
+        saved.settings |= network.settings
+        saved.arrays |= network.arrays
+    return add_graphs(stages[0].datamodule.survey.reading.add_to(saved))
 
 
 def train_retrieval(job: Job, out: Path, overwrite: bool = False) -> Outcome | None:
     check_destination(out, overwrite)
     stage = job.retrieval_stage()
-    was_trained = stage.is_trained
-    stage.train()
-    if was_trained:  # the reducer may have failed, or have other settings now
+    if stage.splits.classes and not stage.is_trained:
+        stage.train()
+    else:  # the reducer may have failed, or have other settings now
+        if stage.is_leader and not stage.splits.classes:
+            console.print("The data has fewer than two classes, so the backbone keeps its starting weights.")
         stage.repeat_after_fit()
     if not stage.is_leader:
         return None

@@ -5,8 +5,6 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from skyprint.errors import SkyprintError
 
 STAGES = {"aircraft": ("detector", "classifier"), "retrieval": ("retrieval",)}
@@ -15,16 +13,6 @@ ALL_STAGES = [stage for stages in STAGES.values() for stage in stages]
 
 def configs_folder() -> Path:
     return Path(str(files("skyprint.configs")))
-
-
-def read_yaml(path: Path) -> dict[str, Any]:
-    try:
-        document = yaml.safe_load(path.read_bytes())
-    except yaml.YAMLError as error:
-        raise SkyprintError(f"{path} is not valid YAML ({' '.join(str(error).split())}). Correct it.") from error
-    if not isinstance(document, dict):
-        raise SkyprintError(f"{path} holds no settings. Write them as `name: value`.")
-    return document
 
 
 def as_overrides(settings: dict[str, Any]) -> dict[str, str]:

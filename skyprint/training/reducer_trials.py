@@ -39,6 +39,7 @@ class ReducerTrials:
         if (backbone := (job.seed, as_overrides(settings))) != self.backbone:
             self.backbone, self.stage = backbone, job.changed(*backbone).retrieval_stage()
             self.stage.datamodule.check_part("test")
+            self.stage.check_all_labelled()
             self.stage.drop_reducer()
         self.reducer = self.stage.settings["reducer"]["init_args"] | {"random_state": job.seed}
         if unknown := changes.keys() - self.reducer.keys():
@@ -60,7 +61,9 @@ class ReducerTrials:
         return self._figures(vectors, "test", self.distance)
 
     def _features(self) -> Vectors:
-        parts = embed_splits(SceneNet.from_saved(self.stage.network()), self.stage.splits, shared=False)
+        trainer = self.stage.trainer
+        network = SceneNet.from_saved(self.stage.network(), str(trainer.strategy.root_device))
+        parts = embed_splits(network, self.stage.splits, trainer.precision_plugin.forward_context, shared=False)
         return {name: part.vectors for name, part in parts.items()}
 
     def _reduce(self, features: Vectors) -> Vectors:

@@ -15,6 +15,7 @@ from pytorch_lightning.loggers import CSVLogger, Logger
 from skyprint.console import console
 from skyprint.data.saved_model import SavedModel, is_model
 from skyprint.data.splits import Splits
+from skyprint.errors import SkyprintError
 from skyprint.training import tracking
 from skyprint.training.lightning_cli import SkyprintCLI
 from skyprint.training.run_folder import RunFolder
@@ -66,6 +67,11 @@ class Stage(SkyprintCLI):
         if not self.is_trained and not self.folder.last.exists():
             self.model.load_starting_weights()
 
+    def check_all_labelled(self) -> None:
+        splits = self.splits
+        if bare := next((sample for sample in splits.train + splits.val + splits.test if not sample.label), None):
+            raise SkyprintError(f"{bare.name} has no class. A comparison needs one for each image, and two in all.")
+
     def train(self, wandb_config: dict[str, Any] | None = None, offline: bool = False) -> None:
         if self.is_trained:
             if self.is_leader:
@@ -87,6 +93,7 @@ class Stage(SkyprintCLI):
     def repeat_after_fit(self) -> None:
         """Run what follows a fit on the best checkpoint: Lightning calls those hooks after no epochs, too."""
         self.save_config_callback = None
+        seed_everything(self.config["seed_everything"], verbose=False)
         self.trainer = self.instantiate_trainer(max_epochs=0, logger=False, default_root_dir=self.folder.path)
         self.trainer.fit(self.model, self.datamodule)
 

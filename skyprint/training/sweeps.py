@@ -12,11 +12,12 @@ import numpy as np
 from skyprint.console import console
 from skyprint.data.files import absolute
 from skyprint.data.points import is_known
+from skyprint.data.text import read_yaml
 from skyprint.errors import SkyprintError
 from skyprint.reports.comparison import Comparison
 from skyprint.training import tracking
 from skyprint.training.pipelines import Job
-from skyprint.training.recipes import as_overrides, configs_folder, read_yaml
+from skyprint.training.recipes import as_overrides, configs_folder
 
 FIGURES = ["val_loss", "val_accuracy"]
 
@@ -45,9 +46,8 @@ class Sweep:
 
 def run_trial(job: Job, parameters: dict[str, Any], offline: bool) -> dict[str, float] | None:
     """Train one classifier as one W&B run. Returns its best epoch's figures, on the leader."""
-    detector, classifier = job.changed(
-        job.seed, {"detector.wandb": "false", "classifier.wandb": "true"}
-    ).aircraft_stages()
+    logged = job.changed(job.seed, {"detector.wandb": "false", "classifier.wandb": "true"})
+    detector, classifier = logged.typed_aircraft_stages()
     classifier.check_weights()
     if not is_known(np.stack([sample.points for sample in classifier.splits.train + classifier.splits.val])).all():
         detector.train()

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from skyprint.data.labelme import write_points
+from skyprint.data.labels.labelme import write_labelme
 
 from .airframes import AIRFRAMES
 from .chips import draw_chip
@@ -20,7 +20,7 @@ def write_aircraft(folder: Path, per_type: int, types: int = 8, size: int = 128,
     for name, path, rng in _files(folder, AIRFRAMES, types, per_type, seed):
         chip, points = draw_chip(AIRFRAMES[name], rng, size)
         Image.fromarray(chip).save(path, quality=JPEG_QUALITY)
-        write_points(path, points, size, size)
+        write_labelme(path, points, size, size)
 
 
 def write_scenes(folder: Path, per_class: int, classes: int = 8, size: int = 128, seed: int = 0) -> None:

@@ -1,0 +1,96 @@
+"""Streaming many images through a function, on all cores and in bounded memory."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from skyprint.console import track
+from skyprint.data.images import ImageSource, open_image, source_file
+from skyprint.data.picture import Picture
+from skyprint.data.reading import Reading
+from skyprint.data.windows import Window
+from skyprint.errors import SkyprintError
+
+T, R = TypeVar("T"), TypeVar("R")
+OnError = Callable[[SkyprintError], object]
+
+
+class Pace(NamedTuple):
+    """How a network is best fed."""
+
+    batch_size: int
+    workers: int
+
+
+class Cut(NamedTuple):
+    file: str | None  # None for an image given in memory
+    window: Window
+    pixels: np.ndarray
+    tag: object = None  # whatever the caller attached to the window
+
+
+def cores() -> int:
+    """Those that this process may use, which under SLURM are fewer than the machine's."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def chunked(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    remaining = iter(items)
+    return iter(lambda: list(islice(remaining, size)), [])
+
+
+def in_threads(function: Callable[[T], R], items: Iterable[T], workers: int) -> Iterator[R]:
+    """Like `map`. Unlike an executor's, it works only a little ahead of its reader."""
+    pending: deque[Future[R]] = deque()
+    with ThreadPoolExecutor(workers) as pool:
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > 2 * workers:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+def map_batches(function: Callable[[list[T]], Iterable[R]], items: Sequence[T], pace: Pace, task: str) -> Iterator[R]:
+    """The results for all batches of `items`, in order, with progress shown."""
+    batches = in_threads(lambda batch: list(function(batch)), chunked(items, pace.batch_size), pace.workers)
+    return chain.from_iterable(track(batches, len(items), task, pace.batch_size))
+
+
+def map_images(
+    function: Callable[[list[Cut]], Iterable[R]],
+    sources: Sequence[ImageSource],
+    reading: Reading,
+    pace: Pace,
+    task: str,
+    on_error: OnError | None = None,
+    windows: Callable[[Picture], Iterable[tuple[Window, object]]] = lambda picture: [(picture.whole, None)],
+) -> Iterator[R]:
+    """A result for each window of each image. An image that cannot be read raises, or goes to `on_error`."""
+
+    def cuts(batch: list[ImageSource], errors: list[SkyprintError]) -> Iterator[Cut]:
+        for source in batch:
+            try:
+                with open_image(source, reading) as picture:
+                    for window, tag in windows(picture):
+                        yield Cut(source_file(source), window, picture.read(window), tag)
+            except SkyprintError as error:
+                errors.append(error)
+
+    def work(batch: list[ImageSource]) -> list[R | SkyprintError]:
+        errors: list[SkyprintError] = []
+        results = [result for chunk in chunked(cuts(batch, errors), pace.batch_size) for result in function(chunk)]
+        return [*results, *errors]
+
+    for result in map_batches(work, sources, pace, task):
+        if not isinstance(result, SkyprintError):
+            yield result
+        elif on_error is None:
+            raise result
+        else:
+            on_error(result)

@@ -1,0 +1,101 @@
+"""Another detector's boxes, in COCO, YOLO or DOTA files."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from skyprint.console import console
+from skyprint.data.files import absolute, files_under
+from skyprint.data.labels.annotations import malformed_as_message
+from skyprint.data.labels.coco import read_coco
+from skyprint.data.labels.dota import is_dota, read_dota
+from skyprint.data.labels.finder import ImageFinder, folded
+from skyprint.data.labels.marks import Annotation
+from skyprint.data.labels.names import is_generic
+from skyprint.data.labels.yolo import YoloSettings, read_yolo
+from skyprint.data.picture import Picture
+from skyprint.data.text import read_json
+from skyprint.data.windows import Window
+from skyprint.errors import SkyprintError
+
+ALL_CLASSES = "all"
+
+
+class Box(NamedTuple):
+    x: float
+    y: float
+    width: float
+    height: float
+    label: str
+
+
+class Boxes:
+    """The boxes in a file, or in a folder of files, matched by name to `images`.
+
+    Where some classes are called plane or aircraft, only those are taken, unless `classes` names others, or "all".
+    """
+
+    def __init__(self, path: str | os.PathLike[str], images: Sequence[Path], classes: Sequence[str] = ()) -> None:
+        path, finder = absolute(path), ImageFinder(images)
+        if not path.exists():
+            raise SkyprintError(f"{path} does not exist. Give --boxes a COCO, YOLO or DOTA file, or a folder of them.")
+        files = files_under(path, {".json", ".txt"}) if path.is_dir() else [path]
+        named = list(_read(files))
+        numbered = {str(int(image.stem)): image for image in images if image.stem.isdecimal()}
+        self.annotations = defaultdict(list)
+        for name, annotation in named:
+            is_only_pair = (
+                len(images) == len(named) == 1 and annotation.file.suffix.lower() == ".txt" and path.is_file()
+            )
+            if image := images[0] if is_only_pair else finder.find(name, annotation.file) or numbered.get(name):
+                self.annotations[str(image)].append(annotation)
+        if not self.annotations:
+            example = f" It has boxes for {named[0][0]!r}." if named else ""
+            raise SkyprintError(f"{path} names none of the images.{example} Name the boxes after their image's file.")
+        self.classes = self._choose(classes, path)
+
+    def windows(self, picture: Picture) -> Iterator[tuple[Window, Box]]:
+        outside = []
+        for annotation in self.annotations.get(picture.name, []):
+            annotation.check_size(picture)
+            for mark in annotation.in_pixels(picture.width, picture.height):
+                if mark.label in self.classes and mark.outline is not None:
+                    window, (x, y) = Window.around(mark.outline), mark.outline.min(axis=0).tolist()
+                    right, bottom = mark.outline.max(axis=0).tolist()
+                    if window.within(picture.width, picture.height):
+                        yield window, Box(x, y, right - x, bottom - y, mark.label)
+                    else:
+                        outside.append(f"{annotation.file} has a box at ({x:.0f}, {y:.0f})")
+        if outside:
+            raise SkyprintError(f"{outside[0]}, outside {picture.name}. Give the boxes in that image's pixels.")
+
+    def _choose(self, wanted: Sequence[str], path: Path) -> set[str]:
+        counts = Counter(m.label for found in self.annotations.values() for a in found for m in a.marks)
+        if ALL_CLASSES in wanted:
+            return set(counts)
+        if wanted:
+            if chosen := {label for label in counts if folded(label) in map(folded, wanted)}:
+                return chosen
+            raise SkyprintError(f"{path} has no box of class {wanted[0]!r}. Use {', '.join(counts)} or {ALL_CLASSES}.")
+        chosen = set(filter(is_generic, counts)) or set(counts)
+        if others := ", ".join(f"{count} {label}" for label, count in counts.items() if label not in chosen):
+            console.print(
+                f"Leaving out the boxes that are no aircraft: {others}. --box-class {ALL_CLASSES} takes them."
+            )
+        return chosen
+
+
+def _read(files: list[Path]) -> Iterator[tuple[str, Annotation]]:
+    settings_near = cache(YoloSettings.near)
+    for file in files:
+        if file.suffix.lower() == ".json":
+            with malformed_as_message(file, "COCO"):
+                found = read_coco(read_json(file), file, None)
+            yield from found.items()
+        elif is_dota(file):
+            yield from read_dota(file).items()
+        elif file.name != "classes.txt":
+            yield file.stem, read_yolo(file, settings_near(file.parent), None)

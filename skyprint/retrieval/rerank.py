@@ -1,0 +1,64 @@
+"""Ordering the candidates of a search.
+
+The 64 dimensions tell the trained classes apart, and little else. So where a query lands among scenes that the
+model finds unfamiliar, the order comes from appearance instead, spread along the candidates' neighbour graph.
+Whatever looks like a copy of the query comes first.
+"""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import cg
+
+from skyprint.reduction.distances import row_chunks, unit_rows
+from skyprint.retrieval.embedder import Embedding
+
+NEIGHBOURS, SEEDS, SURROUNDINGS = 10, 5, 20
+CONTINUATION = 0.95  # the chance that the walk on the graph takes another step
+UNFAMILIAR, FAMILIAR = 0.7, 0.85
+LEAST_APPEARANCE_WEIGHT = 0.03
+COPY_RATIO = 0.7  # a copy differs from the query by less than this share of what its tenth best match does
+LARGEST_DISTANCE = 2 + LEAST_APPEARANCE_WEIGHT
+
+
+class Candidates:
+    def __init__(self, vectors: np.ndarray, familiarity: np.ndarray, appearances: np.ndarray) -> None:
+        self.vectors, self.familiarity = unit_rows(vectors), familiarity
+        self.appearances = unit_rows(appearances.astype(np.float32))
+        graph = _neighbour_graph(self.appearances)
+        self.scale = (graph.sum(axis=1) + 1e-12) ** -0.5
+        self.system = (sparse.eye_array(len(vectors)) - CONTINUATION * graph * self.scale * self.scale[:, None]).tocsr()
+
+    def distances(self, query: Embedding) -> np.ndarray:
+        """From 0, for the query's own image, to about 2."""
+        likeness = self.appearances @ query.appearances.T
+        order = self._by_diffusion(likeness.mean(axis=1))
+        rank = np.empty(len(order))
+        rank[order] = np.arange(1, len(order) + 1) / len(order)
+        trust = np.interp(self.familiarity[order[:SURROUNDINGS]].mean(), (UNFAMILIAR, FAMILIAR), (0, 1))
+        same_class = self.vectors @ unit_rows(query.vector[None])[0] * np.sqrt(np.minimum(self.familiarity, 1))
+        distances = trust * np.maximum(1 - same_class, 0) + (1 - trust + LEAST_APPEARANCE_WEIGHT) * rank
+
+        unlikeness = np.maximum(1 - likeness.max(axis=1), 0)
+        tenth = min(NEIGHBOURS, len(order) - 1)
+        ratio = unlikeness / (COPY_RATIO * np.partition(unlikeness, tenth)[tenth] + 1e-4)
+        return np.where(ratio < 1, ratio * distances.min(), distances)
+
+    def _by_diffusion(self, likeness: np.ndarray) -> np.ndarray:
+        seeds = np.zeros(len(likeness))
+        nearest = np.argsort(-likeness)[:SEEDS]
+        seeds[nearest] = np.maximum(likeness[nearest], 0) ** 3
+        reached = cg(self.system, seeds, rtol=1e-5)[0] * self.scale
+        return np.lexsort((-likeness, -np.maximum(reached, 0)))  # likeness orders those that no walk reaches
+
+
+def _neighbour_graph(appearances: np.ndarray) -> sparse.csr_array:
+    count = len(appearances)
+    k = min(NEIGHBOURS, count)
+    neighbours, weights = np.empty((count, k), np.int64), np.empty((count, k))
+    for rows in row_chunks(count, count):
+        likeness = appearances[rows] @ appearances.T
+        np.fill_diagonal(likeness[:, rows], -1)
+        neighbours[rows] = np.argpartition(likeness, -k, axis=1)[:, -k:]
+        weights[rows] = np.maximum(np.take_along_axis(likeness, neighbours[rows], axis=1), 0) ** 3
+    directed = sparse.csr_array((weights.ravel(), neighbours.ravel(), k * np.arange(count + 1)), shape=(count, count))
+    return (directed + directed.T) / 2
