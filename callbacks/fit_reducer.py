@@ -11,7 +11,7 @@ from skyprint.networks.graphs import add_graphs
 from skyprint.reduction.elargevis import ELargeVis
 from skyprint.reduction.mapping import Mapping
 from skyprint.reports.retrieval import Embedded, retrieval_report
-from skyprint.retrieval.appearance import Appearance
+from skyprint.retrieval.cues import Cues
 from skyprint.training import tracking
 from skyprint.training.run_folder import RunFolder
 from skyprint.training.shared_features import embed_splits
@@ -43,7 +43,7 @@ class FitReducer(Callback):
         train, val = parts["train"], parts["val"]
         mapping = self._fit(train)
         reports = {"val": retrieval_report(_mapped(val, mapping), _mapped(train, mapping))}
-        appearance = Appearance.fit(network.widths, np.linalg.norm(mapping.unscaled(val.vectors), axis=1))
+        usual_length = float(np.median(np.linalg.norm(mapping.unscaled(val.vectors), axis=1)))
         if self.include_validation:
             train = Embedded([*train.samples, *val.samples], np.vstack([train.vectors, val.vectors]))
             mapping = self._fit(train)
@@ -51,7 +51,8 @@ class FitReducer(Callback):
             reports["test"] = retrieval_report(_mapped(parts["test"], mapping), _mapped(train, mapping))
 
         saved = SavedModel("retrieval", provenance={"figures": {part: r.figures for part, r in reports.items()}})
-        for component in (network, mapping, appearance, data.survey.reading):
+        cues = Cues.fit(network.widths, self.reducer.layout_, self._guide(train), usual_length)
+        for component in (network, mapping, cues, data.survey.reading):
             component.add_to(saved)
         add_graphs(saved).save(folder.model, overwrite=True)
         for part, report in reports.items():
@@ -61,7 +62,10 @@ class FitReducer(Callback):
 
     def _fit(self, part: Embedded) -> Mapping:
         console.print(f"reducer: fitting LargeVis and its map to {len(part.samples)} images")
-        return self.reducer.fit(part.vectors, part.labels if self.guided and all(part.labels) else None).mapping_
+        return self.reducer.fit(part.vectors, self._guide(part)).mapping_
+
+    def _guide(self, part: Embedded) -> np.ndarray | None:
+        return part.labels if self.guided and all(part.labels) else None
 
 
 def _mapped(part: Embedded, mapping: Mapping) -> Embedded:

@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 
 from skyprint.cli import main
+from skyprint.data.labels.names import PointNames
+from skyprint.data.survey import survey
 from skyprint.data.synthetic import write_aircraft, write_scenes
 
 # No test may download weights or reach W&B.
@@ -19,6 +21,13 @@ BRIEF = ("--recipe=smoke", "--trainer.max_epochs=1", "--data.steps_per_epoch=2")
 def skyprint(*arguments):
     """Run a command in this process; it must succeed."""
     assert main([str(argument) for argument in arguments]) == 0
+
+
+def read_data(data, points=None):
+    """The samples by part. Reading them must give no error."""
+    found = survey(data, PointNames(points))
+    found.problems.raise_errors()
+    return found.parts
 
 
 def read_csv(path):

@@ -38,6 +38,6 @@ class Probe(Callback):
 
 if "PROBE_FOLDER" in os.environ:
     SavedModel.save = recorded(SavedModel.save, "saved", lambda _, path, *rest: str(path))
-    shared_features.pooled_batches = recorded(
-        shared_features.pooled_batches, "embedded", lambda _, paths: [str(path) for path in paths]
+    shared_features.pool_samples = recorded(
+        shared_features.pool_samples, "embedded", lambda _, samples, __: [sample.name for sample in samples]
     )

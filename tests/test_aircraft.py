@@ -3,19 +3,20 @@ import shutil
 
 import numpy as np
 import pytest
-from conftest import BRIEF, read_csv, skyprint
+from conftest import BRIEF, read_csv, read_data, skyprint
 from PIL import Image
 
 from skyprint import Recognizer
+from skyprint.aircraft.doubt import Doubt, Evidence
 from skyprint.aircraft.explanation import explain, stitch
 from skyprint.aircraft.geometry import heading
-from skyprint.aircraft.scores import keypoint_scores
-from skyprint.data.folders import read_parts, with_points
+from skyprint.aircraft.scores import calibration_error, keypoint_scores
 from skyprint.data.points import POINTS
+from skyprint.data.synthetic import write_aircraft
 
 COLUMNS = (
     "file,type,confidence,heading_deg,nose_x,nose_y,fuselage_x,fuselage_y,tail_x,tail_y,"
-    "left_wing_x,left_wing_y,right_wing_x,right_wing_y"
+    "left_wing_x,left_wing_y,right_wing_x,right_wing_y,uncertain,doubt"
 )
 
 
@@ -31,7 +32,7 @@ def chip(chips):
 
 def test_both_networks_learn_on_held_out_chips(aircraft_model, chips, tmp_path):
     skyprint("recognize", aircraft_model, chips / "test", "--out", tmp_path / "results.csv")
-    rows, samples = read_csv(tmp_path / "results.csv"), with_points(read_parts(chips)["test"])
+    rows, samples = read_csv(tmp_path / "results.csv"), read_data(chips)["test"]
     assert ",".join(rows[0]) == COLUMNS
     assert [row["file"] for row in rows] == [str(sample.path) for sample in samples]
     assert np.mean([row["type"] == sample.label for row, sample in zip(rows, samples, strict=True)]) > 0.8
@@ -58,14 +59,14 @@ def test_points_are_in_the_pixels_of_the_users_image(recognizer, chip):
 
 def test_a_model_can_be_moved_and_holds_no_pickle(aircraft_model, recognizer, chip, tmp_path):
     moved = shutil.copytree(aircraft_model, tmp_path / "moved")
-    assert sorted(path.suffix for path in moved.iterdir()) == [".json", ".safetensors"]
+    assert sorted(path.suffix for path in moved.glob("[!.]*")) == [".json", ".safetensors"]
     assert Recognizer.load(moved).predict(chip) == recognizer.predict(chip)
 
 
 def test_without_out_the_results_are_a_table(aircraft_model, recognizer, chip, capsys):
     skyprint("recognize", aircraft_model, chip)
     header, row = capsys.readouterr().out.splitlines()
-    assert header.split() == COLUMNS.split(",")[:4]
+    assert header.split() == [*COLUMNS.split(",")[:4], "uncertain"]
     assert row.split()[:2] == [str(chip), recognizer.predict(chip)[0].type]
 
 
@@ -74,11 +75,11 @@ def test_evaluate_scores_the_test_folder(aircraft_model, recognizer, chips, tmp_
     figures = json.loads((tmp_path / "figures.json").read_text())
     right = [f"/{answer.type}/" in answer.file for answer in recognizer.predict(chips / "test")]
     assert figures["images"] == 45 and figures["top1"] == pytest.approx(100 * np.mean(right))
-    assert {path.name for path in tmp_path.glob("*.png")} == {"confusion.png", "worst.png"}
+    assert {path.name for path in tmp_path.glob("*.png")} == {"confusion.png", "reliability.png", "worst.png"}
 
 
 def test_names_stay_text_in_tables_pictures_and_spreadsheets(few_chips, tmp_path, capsys):
-    names = ["=1+1", "=[red]$\\oops$ 飞机", "@a, b"]
+    names = ["=1+1", "=[red]$\\oops$ 飞机", "@a, <script>"]
     for folder, name in zip(sorted(few_chips.iterdir()), names, strict=True):
         folder.rename(few_chips / name)
     skyprint("train-aircraft", few_chips, "--out", tmp_path / "model", *BRIEF)
@@ -86,6 +87,8 @@ def test_names_stay_text_in_tables_pictures_and_spreadsheets(few_chips, tmp_path
     assert {row["type"] for row in read_csv(tmp_path / "results.csv")} <= {f"'{name}" for name in names}
     skyprint("recognize", tmp_path / "model", few_chips)
     assert names[1] in capsys.readouterr().out
+    page = next(tmp_path.glob("model.run/*/report/val/report.html")).read_text()
+    assert "&lt;script&gt;" in page and "<script>" not in page
 
 
 def test_explanations_depend_on_what_is_asked(recognizer, chip):
@@ -113,3 +116,35 @@ def test_the_explain_command(aircraft_model, chip, tmp_path, refusal):
     assert "stage3" in refusal("explain", aircraft_model, chip, "--layer=conv9")
     assert "twin_airliner" in refusal("explain", aircraft_model, chip, "--type=glider")
     assert "outside" in refusal("explain", aircraft_model, chip, "--point=900,900")
+
+
+def test_the_answer_survives_turns_and_mirrors(recognizer, chips):
+    images = [np.asarray(Image.open(path)) for path in sorted(chips.glob("test/*/*.jpg"))]
+    before = recognizer.predict(images)
+    turned = recognizer.predict([np.rot90(image[:, ::-1]) for image in images])
+    assert np.mean([a.type == b.type for a, b in zip(before, turned, strict=True)]) > 0.85
+    expected = np.array([(-answer.heading_deg - 90) % 360 for answer in before])
+    assert np.median(np.abs(([answer.heading_deg for answer in turned] - expected + 180) % 360 - 180)) < 3
+
+
+def test_a_chip_without_an_aircraft_is_uncertain(recognizer, chips, scenes):
+    flagged = [np.mean([a.uncertain for a in recognizer.predict(folder / "test")]) for folder in (chips, scenes)]
+    assert flagged[0] < 0.3 and flagged[1] > 0.85
+
+
+def test_the_temperature_makes_confidence_mean_what_it_says():
+    rng = np.random.default_rng(0)
+    logits = rng.normal(0, 2, (4000, 5))
+    labels = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)  # drawn from their softmax
+    evidence = Evidence(np.zeros((4000, 5, 2)), np.zeros(4000), 3 * logits, np.zeros((4000, 0)))
+    doubt = Doubt.fit(evidence, evidence, labels, 4000)
+    is_right = logits.argmax(axis=1) == labels
+    errors = [calibration_error(d.probabilities(3 * logits).max(axis=1), is_right) for d in (Doubt(), doubt)]
+    assert doubt.temperature == pytest.approx(3, rel=0.06) and errors[0] > 15 and errors[1] < 3
+    assert calibration_error(np.array([0.95, 0.95, 0.65, 0.65]), np.array([1, 1, 1, 0])) == pytest.approx(10)
+
+
+def test_an_unknown_type_is_doubted_more(aircraft_model, tmp_path):
+    write_aircraft(tmp_path / "chips", per_type=12, types=8, size=64, seed=5)
+    skyprint("evaluate", aircraft_model, tmp_path / "chips", "--out", tmp_path)
+    assert json.loads((tmp_path / "figures.json").read_text())["unknown_auroc"] > 65

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import torch
 
 ROOT = Path(__file__).parents[1]
 TOP_LEVEL = ("lightning_modules", "datamodules", "callbacks")
@@ -57,6 +58,12 @@ def test_using_a_model_loads_no_training_library(aircraft_model, retrieval_model
     )
     assert "lancedb" in loaded
     assert not loaded & {"pytorch_lightning", "lightning_fabric", "wandb", "albumentations", "umap", "numba"}
+    assert "torch" not in loaded or torch.cuda.is_available()
+
+
+def test_nor_does_running_it_on_pytorch():
+    code = "import sys, skyprint.networks.catalogue; assert not {'wandb', 'pytorch_lightning'} & set(sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
 def test_help_loads_nothing_heavy():

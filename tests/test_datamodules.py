@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 import torch
 
-from skyprint.data.splits import split_folder
+from skyprint.data.splits import split
+from skyprint.data.survey import survey
 from skyprint.datamodules import AircraftDataModule, KeypointDataModule
 from skyprint.datamodules.augment import ChipAugmentation, SceneAugmentation
 from skyprint.datamodules.sampling import TrainingDraws, evaluation_draws
@@ -88,6 +89,10 @@ def test_chips_without_points_train_the_classifier_on_detected_ones(few_chips, a
     assert np.median([errors[path] for path in bare]) < 4
     with pytest.raises(SkyprintError, match=r"data\.detector"):
         AircraftDataModule(root=str(few_chips)).samples("train")
+
+
+def split_folder(folder, *fractions, seed):
+    return split(survey(folder, None), *fractions, seed)
 
 
 def test_missing_parts_are_split_off_by_class_and_seed(scenes):

@@ -14,7 +14,8 @@ from skyprint.cli import main
 from skyprint.cli.download import NAMES
 from skyprint.data import download as downloading
 from skyprint.data.download import SCENE_SETS, SceneSet, download
-from skyprint.data.folders import read_parts
+from skyprint.data.listing import list_data
+from skyprint.data.problems import Problems
 from skyprint.errors import SkyprintError
 
 RSSCN7_CLASSES = ["aGrass", "bField", "cIndustry", "dRiverLake", "eForest", "fResident", "gParking"]
@@ -93,7 +94,7 @@ def test_only_images_land_in_class_folders(serve, monkeypatch, capsys, name, roo
     assert main(["download", name]) == 0
     assert written() == [name + end for end in ("", "/beach", f"/beach/{image}", "/port", f"/port/{image}")]
     assert Path(name, "port", image).read_bytes() == b"pixels"
-    assert [sample.label for sample in read_parts(Path(name))["train"]] == ["beach", "port"]
+    assert [sample.label for sample in list_data(Path(name), None, Problems())] == ["beach", "port"]
     assert SCENE_SETS[name].credit in capsys.readouterr().out
 
 

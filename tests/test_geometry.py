@@ -5,6 +5,7 @@ import torch
 from skyprint.aircraft import geometry, heatmaps
 from skyprint.aircraft.parts import SMALLEST_SIDE, part_boxes
 from skyprint.aircraft.scores import keypoint_scores
+from skyprint.lightning_modules.losses import heatmap_targets
 
 # Nose up in a 224 px view: 160 wide and 160 high.
 SWEPT = np.array([[112, 32], [112, 80], [112, 192], [32, 160], [192, 160]], np.float32)
@@ -87,15 +88,15 @@ def test_a_chip_that_is_not_square_keeps_its_shape():
 def test_heatmaps_decode_between_cells(side):
     points = torch.rand(20, 5, 2, generator=torch.Generator().manual_seed(0)) * side * 4
     points[0, :2] = torch.tensor([[0, 0], [side * 4, side * 4]])
-    as_logits = heatmaps.encode(points, side, 2).clamp(min=1e-30).log()
-    assert (heatmaps.decode(as_logits) - points).abs().max() < 0.01
+    as_logits = heatmap_targets(points, side, 2).clamp(min=1e-30).log()
+    assert (decode(as_logits) - points).abs().max() < 0.01
     inner = points.clamp(4, side * 4 - 4)
-    assert (heatmaps.decode(heatmaps.encode(inner, side, 2)) - inner).abs().max() < 0.3
+    assert (decode(heatmap_targets(inner, side, 2)) - inner).abs().max() < 0.3
 
 
 def test_a_missing_point_has_an_empty_heatmap_and_a_flat_one_decodes():
-    empty = heatmaps.encode(torch.full((1, 5, 2), torch.nan), 8, 2)
-    assert (empty == 0).all() and heatmaps.decode(empty).isfinite().all()
+    empty = heatmap_targets(torch.full((1, 5, 2), torch.nan), 8, 2)
+    assert (empty == 0).all() and decode(empty).isfinite().all()
 
 
 def test_keypoint_scores_count_only_labelled_points():
@@ -106,3 +107,7 @@ def test_keypoint_scores_count_only_labelled_points():
     assert keypoint_scores(found, true) == pytest.approx(
         {"pck": 800 / 9, "heading_error": 22.5, "heading_within_10": 50}
     )
+
+
+def decode(maps):
+    return torch.from_numpy(heatmaps.decode(maps.numpy()))

@@ -3,9 +3,8 @@ import math
 import pytest
 import torch
 
-from skyprint.aircraft.heatmaps import encode
 from skyprint.lightning_modules import NLFFNetClassifier
-from skyprint.lightning_modules.losses import ghm_weights, heatmap_losses
+from skyprint.lightning_modules.losses import ghm_weights, heatmap_losses, heatmap_targets
 from skyprint.lightning_modules.metrics import AccuracyMetric
 from skyprint.networks.nlffnet import NLFFNetSpec
 
@@ -38,7 +37,7 @@ def test_a_missing_point_teaches_nothing(kind):
     points = torch.full((1, 5, 2), 13.0)
     points[0, 2] = torch.nan
     heatmaps = torch.randn(1, 5, 8, 8, requires_grad=True)
-    heatmap_losses(heatmaps, encode(points, 8, 1), points.isfinite().all(2), kind).sum().backward()
+    heatmap_losses(heatmaps, heatmap_targets(points, 8, 1), points.isfinite().all(2), kind).sum().backward()
     assert heatmaps.grad.isfinite().all()
     assert heatmaps.grad.flatten(2).any(2).tolist() == [[True, True, False, True, True]]
 

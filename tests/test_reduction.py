@@ -9,10 +9,11 @@ from sklearn.svm import SVR
 from sklearn.utils.estimator_checks import check_estimator
 
 from skyprint import ELargeVis
-from skyprint.reduction import distances
+from skyprint.reduction import distances, neighbours
 from skyprint.reduction.baselines import LPP, distance_matrix
-from skyprint.reduction.graph import conditional_weights, nearest_neighbours, neighbour_graph
+from skyprint.reduction.graph import conditional_weights, neighbour_graph
 from skyprint.reduction.largevis import AliasTable
+from skyprint.reduction.neighbours import nearest_neighbours
 from skyprint.reduction.regressors import fit_svr
 from skyprint.retrieval.scores import average_precisions, mean_average_precision
 
@@ -30,8 +31,17 @@ def small_chunks(monkeypatch):
 
 
 def test_neighbours_are_exact(small_chunks):
-    neighbours, _ = nearest_neighbours(X + 1000, 7)
-    np.testing.assert_array_equal(np.sort(neighbours), np.sort(cdist(X, X).argsort()[:, 1:8]))
+    found, _ = nearest_neighbours(X + 1000, 7)
+    np.testing.assert_array_equal(np.sort(found), np.sort(cdist(X, X).argsort()[:, 1:8]))
+
+
+def test_a_large_set_is_searched_by_cells_and_keeps_most_neighbours(monkeypatch):
+    rows, _ = make_blobs(4000, n_features=30, centers=25, cluster_std=4, random_state=0)
+    exact, _ = nearest_neighbours(rows, 20)
+    for name, value in {"LARGEST_EXACT": 100, "CELL_ROWS": 100, "CANDIDATE_ROWS": 600}.items():
+        monkeypatch.setattr(neighbours, name, value)
+    found, _ = nearest_neighbours(rows, 20)
+    assert np.mean([np.isin(a, b).mean() for a, b in zip(exact, found, strict=True)]) > 0.98
 
 
 def test_weights_have_the_perplexity_asked_for():
@@ -52,11 +62,13 @@ def test_edges_are_drawn_in_proportion_to_their_weight():
     np.testing.assert_allclose(np.bincount(drawn) / len(drawn), weights / 20, atol=0.004)
 
 
-def test_the_svr_map_equals_scikit_learns(small_chunks):
+@pytest.mark.parametrize(("gamma", "C"), [(1e-4, 10), (1e-3, 0.3)])
+def test_the_svr_map_equals_scikit_learns(small_chunks, gamma, C):
     targets = np.sin(X[TRAIN, :3] / 5)
-    mapping = fit_svr(X[TRAIN], targets, gamma=1e-4, C=10, epsilon=0.1)
-    expected = [SVR(gamma=1e-4, C=10, epsilon=0.1).fit(X[TRAIN], y).predict(X[TEST]) for y in targets.T]
-    np.testing.assert_allclose(mapping(X[TEST]), np.transpose(expected), atol=1e-6)
+    expected = [SVR(gamma=gamma, C=C, epsilon=0.1, tol=1e-9).fit(X[TRAIN], y).predict(X[TEST]) for y in targets.T]
+    exact = fit_svr(X[TRAIN], targets, gamma, C, epsilon=0.1, tolerance=1e-9)
+    np.testing.assert_allclose(exact(X[TEST]), np.transpose(expected), atol=1e-5)  # libsvm's kernel is float32
+    np.testing.assert_allclose(fit_svr(X[TRAIN], targets, gamma, C, 0.1)(X[TEST]), exact(X[TEST]), atol=5e-3)
 
 
 def test_a_2d_layout_keeps_neighbours():

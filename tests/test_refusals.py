@@ -18,8 +18,9 @@ def train(refusal, few_chips, tmp_path):
 
 
 def test_a_missing_or_misshapen_folder(train, few_chips, tmp_path):
-    assert "nowhere is not a folder" in train(data=tmp_path / "nowhere")
-    assert "class folders" in train(data=few_chips / "twin_airliner")
+    assert "nowhere does not exist" in train(data=tmp_path / "nowhere")
+    (tmp_path / "empty").mkdir()
+    assert "class folders" in train(data=tmp_path / "empty")
 
 
 @pytest.mark.parametrize("job", ["train-aircraft", "train-retrieval"])
@@ -32,7 +33,7 @@ def test_a_truncated_training_image(train, few_chips, job):
 @pytest.mark.parametrize(
     ("spoil", "named"),
     [
-        (lambda text: text[:50], "not a valid Labelme file"),
+        (lambda text: text[:50], "not valid JSON"),
         (lambda text: "[]", "not a valid Labelme file"),
         (lambda text: text.replace('"tail"', '"rudder"'), "rudder"),
         (lambda text: text.replace('"imageWidth": 64', '"imageWidth": 640'), "640 x 64"),

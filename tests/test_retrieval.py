@@ -4,11 +4,19 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import BRIEF, read_csv, skyprint
+from conftest import BRIEF, read_csv, read_data, skyprint
+from PIL import Image
 from scipy.spatial.distance import cdist
+from sklearn.datasets import make_blobs
 
 from skyprint import Embedder, Index
 from skyprint.data.saved_model import SavedModel
+from skyprint.data.synthetic import write_scenes
+from skyprint.retrieval import index as index_module
+from skyprint.retrieval import store
+from skyprint.retrieval.cues import Cues
+from skyprint.retrieval.embedder import Embedding
+from skyprint.retrieval.rerank import Candidates
 from skyprint.retrieval.scores import average_precisions, mean_average_precision
 
 
@@ -38,9 +46,14 @@ def test_the_model_finds_held_out_scenes(embedded):
 def test_the_backbone_itself_learns(retrieval_model, scenes, tmp_path):
     untrained = ["--model.optimization.lr=0", "--model.optimization.trunk_lr=0", "--trainer.max_epochs=1"]
     skyprint("train-retrieval", scenes / "train", "--out", tmp_path / "model", "--recipe=smoke", *untrained)
+    write_scenes(tmp_path / "new", per_class=20, classes=7, size=64, seed=2)
+    samples, scores = read_data(tmp_path / "new")["train"], []
+    for model in (tmp_path / "model", retrieval_model):
+        features = Embedder.load(model).features([sample.read() for sample in samples])
+        scores.append(mean_average_precision(average_precisions(features, np.array([s.label for s in samples]))))
+    assert scores[1] > scores[0] + 10
     (before,), (after,) = (Path(f"{model}.run").glob("*/network") for model in (tmp_path / "model", retrieval_model))
     before, after = (SavedModel.load(network, "backbone") for network in (before, after))
-    assert after.provenance["figures"]["val_map"] > before.provenance["figures"]["val_map"] + 10
     gates = [name for name in after.arrays if name.endswith("se.fc2.weight")]
     assert gates and not any(np.allclose(after.arrays[name], before.arrays[name]) for name in gates)
 
@@ -55,7 +68,7 @@ def test_search_ranks_the_whole_index_exactly(retrieval_model, scenes, embedded,
     skyprint("index", model, scenes / "train", "--out", tmp_path / "index")
     shutil.rmtree(model)  # the index holds what it needs, and can be moved
     index = (tmp_path / "index").rename(tmp_path / "moved")
-    skyprint("search", index, scenes / "test", "-k", 1000, "--out", tmp_path / "hits.csv")
+    skyprint("search", index, scenes / "test", "-k", 1000, "--no-rerank", "--out", tmp_path / "hits.csv")
     rows = read_csv(tmp_path / "hits.csv")
     assert list(rows[0]) == ["query", "rank", "file", "distance"] and len(rows) == 35 * 105
     (queries, _, query_vectors), (files, _, vectors) = embedded["test"], embedded["train"]
@@ -90,4 +103,64 @@ def test_evaluate_searches_train_with_test(retrieval_model, scenes, embedded, tm
         skyprint("evaluate", retrieval_model, *data, "--out", tmp_path)
         figures = json.loads((tmp_path / "figures.json").read_text())
         assert figures["map_gallery"] == pytest.approx(held_out_map(embedded))
-    assert (tmp_path / "matches.png").exists()
+    pictures = {path.stem for path in tmp_path.glob("*.png")}
+    assert pictures == {"matches", "worst", "precision_recall", "confusion", "map"}
+    assert (tmp_path / "report.html").read_text().count('src="data:image/png') == 5
+
+
+@pytest.mark.parametrize("is_large", [False, True])
+def test_a_turned_mirrored_or_recompressed_copy_finds_its_original_first(
+    retrieval_model, scenes, tmp_path, monkeypatch, is_large
+):
+    if is_large:
+        for name, value in {"RERANKED_WHOLE": 50, "NEAR_MEAN": 20, "NEAR_EACH_VIEW": 3}.items():
+            monkeypatch.setattr(index_module, name, value)
+    index = Index.create(tmp_path / "index", Embedder.load(retrieval_model))
+    index.add(scenes / "train")
+    originals = sorted(scenes.glob("train/*/*"))[::5]
+    copies = [np.asarray(Image.open(path).transpose(number % 7)) for number, path in enumerate(originals)]
+    results = index.search(copies, k=1000)
+    assert [hits[0].file for hits in results] == [str(path) for path in originals]
+    for hits in results:
+        distances = [hit.distance for hit in hits]
+        assert len({hit.file for hit in hits}) == 105 and distances == sorted(distances) and distances[0] < 1e-3
+    assert index.search(copies[3], k=5)[0] == results[3][:5]
+
+
+def test_reranking_follows_chains_of_similar_scenes_where_the_classes_say_nothing():
+    steps = np.linspace(0, 2.5, 60)
+    arc = np.stack([np.cos(steps), np.sin(steps)], axis=1)
+    appearances = np.vstack([np.pad(arc, [(0, 0), (0, 1)], constant_values=side) for side in (0.3, -0.3)])
+    vectors = np.tile([[1.0, 0], [0, 1]], (60, 1))  # classes that cut across the two arcs
+    cues = Cues(np.eye(3), np.eye(2), 1)
+    query = Embedding(None, vectors[:1], np.ones(1), appearances[:1] / np.linalg.norm(appearances[0]))
+    unfamiliar, familiar = (
+        Candidates(cues, vectors, np.full(120, level), appearances).distances(query).argsort()[:60]
+        for level in (0.4, 1)
+    )
+    assert set(unfamiliar) == set(range(60))
+    assert set(familiar[5:]) <= set(range(0, 120, 2))
+
+
+def test_a_large_table_gets_an_approximate_index_that_finds_the_same(tmp_path, monkeypatch):
+    monkeypatch.setattr(store, "LARGEST_EXACT", 1000)
+    monkeypatch.setattr(store, "ROWS_PER_PARTITION", 200)
+    vectors = make_blobs(8000, n_features=16, centers=30, random_state=0)[0].astype(np.float32)
+    store.Store.create(tmp_path, "model", 16, 2)
+    table = store.Store(tmp_path)
+    names = [str(row) for row in range(8000)]
+    table.put([names, names, vectors, vectors[:, 0], vectors[:, :2].astype(np.float16)], replaces_some=False)
+    table.speed_up()
+    assert len(list(table.table.list_indices())) == 1
+    for row, distances in zip(vectors[:20], cdist(vectors[:20], vectors), strict=True):
+        assert set(table.nearest(row, 10, ["file"])["file"].to_pylist()) == set(map(str, distances.argsort()[:10]))
+    assert len(table.nearest(vectors[0], 8000, ["file"])) == 8000
+
+
+def test_with_no_labels_training_still_gives_a_useful_model(scenes, tmp_path):
+    (tmp_path / "flat").mkdir()
+    for path in scenes.glob("train/*/*"):
+        shutil.copy(path, tmp_path / "flat")
+    skyprint("train-retrieval", tmp_path / "flat", "--out", tmp_path / "model", "--recipe=smoke")
+    skyprint("evaluate", tmp_path / "model", scenes, "--out", tmp_path)
+    assert json.loads((tmp_path / "figures.json").read_text())["map_gallery"] > 60  # by chance, 14

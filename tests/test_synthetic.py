@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from conftest import read_data
 from PIL import Image
 
-from skyprint.data.labelme import read_points
 from skyprint.data.synthetic import (
     AIRFRAMES,
     SCENES,
@@ -54,7 +54,9 @@ def test_labelme_files_hold_the_drawn_points(tmp_path):
     write_aircraft(tmp_path, 1, types=1, size=64, seed=5)
     (image,) = tmp_path.glob("*/*.jpg")
     _, points = draw_chip(AIRFRAMES[image.parent.name], np.random.default_rng([5, 0, 0]), 64)
-    np.testing.assert_allclose(read_points(image, 64, 64), points, atol=0.06)
+    np.testing.assert_allclose(
+        next(s.points for s in read_data(tmp_path)["train"] if s.path == image), points, atol=0.06
+    )
 
 
 @pytest.mark.parametrize("name", AIRFRAMES)

@@ -48,7 +48,7 @@ def test_the_default_recipe_has_every_part(few_chips, tmp_path):
     assert network.non_local is not None and len(network.pfc) == 5
     stage = job.retrieval_stage()
     gates = [p for name, p in stage.model.named_parameters() if ".se." in name]
-    assert len(gates) == 4 * 13 and all(gate.requires_grad for gate in gates)
+    assert [gate.requires_grad for gate in gates] == [False] * 4 * 7 + [True] * 4 * 6
     assert stage.config_init["reducer"].reducer.regressor == "svr"
 
 
@@ -70,7 +70,7 @@ def test_a_seed_repeats_a_model_and_a_model_is_replaced_only_when_asked(few_scen
     assert "--overwrite" in refusal("train-retrieval", few_scenes, "--out", first, *BRIEF, "--seed=1")
     assert fingerprint(first) == fingerprint(second)
     skyprint("train-retrieval", few_scenes, "--out", first, *BRIEF, "--seed=1", "--overwrite")
-    assert fingerprint(first) != fingerprint(second) and len(list(first.iterdir())) == 2
+    assert fingerprint(first) != fingerprint(second) and len(list(first.glob("[!.]*"))) == 2
     assert "not a model" in refusal("train-retrieval", few_scenes, "--out", few_scenes, *BRIEF, "--overwrite")
 
 

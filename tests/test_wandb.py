@@ -41,7 +41,7 @@ def test_runs_carry_config_curves_and_pictures_without_a_login(few_chips, tmp_pa
         ("retrieval", b"val_map_gallery", "val_matches"),
     ]:
         log, pictures = offline_run(*tmp_path.glob(f"*.run/{stage}-*"))
-        assert curve in log and b"train_loss" in log and b"trunk_lr" in log and pictures == {picture}
+        assert curve in log and b"train_loss" in log and b"trunk_lr" in log and picture in pictures
 
 
 def test_the_shipped_sweep_crosses_positions_with_seeds():

@@ -2,21 +2,21 @@
 model:
   class_path: skyprint.lightning_modules.RetrievalBackbone
   init_args:
-    network: {backbone: se/resnet50.a1_in1k, size: 224, max_stride: 16, stages: 2, standardise: true}
+    network: {backbone: se/resnet50.a1_in1k, size: 224, max_stride: 16, stages: 3, standardise: true}
     weights: pretrained
     freeze_statistics: true
     trained_stages: 1
     label_smoothing: 0.1
-    optimization: {optimizer: adamw, lr: 0.002, trunk_lr: 0.0002}
+    optimization: {optimizer: adamw, lr: 0.002, trunk_lr: 0.0003}
 data:
   class_path: skyprint.datamodules.SceneDataModule
   init_args:
     batch_size: 16
     steps_per_epoch: 100
     val_fraction: 0.1
-    augment: {crop: 0.715}
+    augment: {crop: 0.715, colour: 0.1}
 trainer:
-  max_epochs: 5
+  max_epochs: 4
   callbacks:
     - class_path: skyprint.callbacks.ExportNetwork
 reducer:

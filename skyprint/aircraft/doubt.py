@@ -11,9 +11,11 @@ from skyprint.reduction.distances import unit_rows
 
 COMPONENT = "doubt"
 TEMPERATURES = np.geomspace(0.1, 10, 201)
+SLIP = 0.25  # of an error is added to the validation chips, or a few right answers would claim 100%
 MOST_REFERENCES = 4000
-# How far from the median of the validation chips, in standard deviations, each sign makes a chip uncertain.
+# How far above the median of the validation chips, in standard deviations, a chip becomes uncertain.
 BLUR_LIMIT, NOVELTY_LIMIT = 4.0, 2.0
+IMPLAUSIBLE = 0.5  # the least excess over a limit that points of the wrong shape count for
 LEAST_SPREAD = 0.15  # a handful of validation chips may agree by chance
 
 
@@ -31,8 +33,8 @@ class Doubt:
     """Unfitted, it leaves the probabilities as they are and doubts only implausible points."""
 
     temperature: float = 1
-    usual: list[float] = field(default_factory=lambda: [0, 0])  # the median of each sign
-    limits: list[float] = field(default_factory=lambda: [np.inf, np.inf])  # how far above it a sign may lie
+    usual: list[float] = field(default_factory=lambda: [0] * 3)  # the median of each sign
+    spreads: list[float] = field(default_factory=lambda: [np.inf] * 3)
     centre: np.ndarray = field(default_factory=lambda: np.zeros(0, np.float32))
     references: np.ndarray = field(default_factory=lambda: np.zeros((0, 0), np.float32))
 
@@ -48,7 +50,7 @@ class Doubt:
             doubt.temperature = _temperature(validation.logits[labels >= 0], labels[labels >= 0], chips)
         low, median, high = np.percentile(doubt._signs(validation), [16, 50, 84], axis=0)
         doubt.usual = median.tolist()
-        doubt.limits = (np.maximum((high - low) / 2, LEAST_SPREAD) * (BLUR_LIMIT, NOVELTY_LIMIT)).tolist()
+        doubt.spreads = np.maximum((high - low) / 2, LEAST_SPREAD).tolist()
         return doubt
 
     def probabilities(self, logits: np.ndarray) -> np.ndarray:
@@ -56,20 +58,22 @@ class Doubt:
 
     def __call__(self, evidence: Evidence) -> np.ndarray:
         """(N,), from 0 to 1. Above a half, the chip shows no aircraft, implausible points or an unknown type."""
-        excess = ((self._signs(evidence) - self.usual) / self.limits).max(axis=1) - 1
-        excess = np.where(has_aircraft_shape(evidence.points), excess, np.maximum(excess, 0.25))
-        return 1 / (1 + np.exp(-3 * excess))
+        blur, distance, weakness = ((self._signs(evidence) - self.usual) / self.spreads).T
+        excess = np.maximum(blur - BLUR_LIMIT, (distance + weakness) / 2 - NOVELTY_LIMIT)
+        excess = np.where(has_aircraft_shape(evidence.points), excess, np.maximum(excess, IMPLAUSIBLE))
+        return (1 + np.tanh(excess / 2)) / 2
 
     def _signs(self, evidence: Evidence) -> np.ndarray:
-        """(N, 2): how blurred the heatmaps are, and how far the nearest training chip is, both as logarithms."""
-        novelty = np.zeros(len(evidence.points))
+        """(N, 3): how blurred the heatmaps are, how far the nearest training chip is, and how weak the best logit."""
+        signs = np.zeros((len(evidence.points), 3))
+        signs[:, 0] = -evidence.sharpness
         if self.references.size:
             nearest = (unit_rows(evidence.features - self.centre) @ self.references.T).max(axis=1)
-            novelty = np.log(np.maximum(1 - nearest, 1e-3))
-        return np.stack([-evidence.sharpness, novelty], axis=1)
+            signs[:, 1], signs[:, 2] = np.log(np.maximum(1 - nearest, 1e-3)), -evidence.logits.max(axis=1)
+        return signs
 
     def add_to(self, saved: SavedModel) -> SavedModel:
-        settings = {"temperature": self.temperature, "usual": self.usual, "limits": self.limits}
+        settings = {"temperature": self.temperature, "usual": self.usual, "spreads": self.spreads}
         saved.add(COMPONENT, settings, {"centre": self.centre, "references": self.references})
         return saved
 
@@ -79,8 +83,8 @@ class Doubt:
 
 
 def _temperature(logits: np.ndarray, labels: np.ndarray, chips: int) -> float:
-    """The best by cross-entropy. As in Platt's method, one error more is allowed for, or few chips would claim 100%."""
-    types, slip = logits.shape[1], 1 / (chips + 2) / 2
+    """The best by cross-entropy, with the targets softened as in Platt's method."""
+    types, slip = logits.shape[1], SLIP / (chips + 2)
     targets = np.where(np.arange(types) == labels[:, None], 1 - slip, slip / (types - 1))
     losses = [-(targets * np.log(_softmax(logits / temperature) + 1e-30)).sum() for temperature in TEMPERATURES]
     return float(TEMPERATURES[np.argmin(losses)])

@@ -12,7 +12,7 @@ from skyprint.reduction.distances import row_chunks, unit_rows
 SIDE = 48
 RINGS, ANGLES, HARMONICS = 20, 128, 24
 CANDIDATES = 3
-LEAST_CORRELATION = 0.92
+LEAST_CORRELATION = 0.88
 
 
 def signature(image: np.ndarray) -> np.ndarray:

@@ -6,10 +6,19 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
-from PIL import BmpImagePlugin, ExifTags, GifImagePlugin, Image, JpegImagePlugin, PngImagePlugin, WebPImagePlugin
+from PIL import (
+    BmpImagePlugin,
+    ExifTags,
+    GifImagePlugin,
+    Image,
+    JpegImagePlugin,
+    PngImagePlugin,
+    TiffImagePlugin,
+    WebPImagePlugin,
+)
 
 from skyprint.data.files import IMAGE_SUFFIXES, absolute, images_under
 from skyprint.data.picture import Array, Photo, Picture, check_decoded_size, explained
@@ -101,9 +110,13 @@ def _decode(name: str, source: Path | bytes, reading: Reading, stack: ExitStack)
 
 def _upright(raster: Picture, file: BinaryIO, driver: str) -> Picture:
     """GDAL ignores the orientation tag."""
-    tags = Image.Exif()
+    tags: Any = Image.Exif()
     if driver == "GTiff":
-        tags.load_from_fp(file)
+        header = file.read(16)
+        tags = TiffImagePlugin.ImageFileDirectory_v2(header if b"+" in header[2:4] else header[:8])
+        if not header.startswith(b"MM\x00+"):  # Pillow cannot read a big-endian BigTIFF, which no camera writes
+            file.seek(tags.next)
+            tags.load(file)
     elif driver == "PNG":
         tags.load(PngImagePlugin.PngImageFile(file).info.get("exif", b""))
     if (orientation := tags.get(ExifTags.Base.Orientation, 1)) == 1:

@@ -12,12 +12,11 @@ from skyprint.reduction.mapping import Mapping, rbf_kernel
 
 PENALTIES = np.logspace(-5, 2, 10)  # the paper's range, for ridge and lasso
 LASSO_TRIAL_OUTPUTS = 4
-SVR_TOLERANCE = 1e-3  # libsvm's
 SVR_MOST_STEPS = 2000
 RELAXATION = 1.7
 
 
-def fit_svr(X: np.ndarray, Y: np.ndarray, gamma: float, C: float, epsilon: float) -> Mapping:
+def fit_svr(X: np.ndarray, Y: np.ndarray, gamma: float, C: float, epsilon: float, tolerance: float = 1e-4) -> Mapping:
     """One RBF SVR for each column of Y: libsvm's problem, solved for all columns at once.
 
     The dual is to minimise w'Kw / 2 - y'w + epsilon |w|, with |w| <= C and sum(w) = 0. ADMM splits it into a linear
@@ -37,7 +36,7 @@ def fit_svr(X: np.ndarray, Y: np.ndarray, gamma: float, C: float, epsilon: float
         dual += RELAXATION * weights + (1 - RELAXATION) * shrunk
         before, shrunk = shrunk, np.clip(dual - np.clip(dual, -epsilon / rho, epsilon / rho), -C, C)
         dual -= shrunk
-        if rho * max(np.abs(weights - shrunk).max(), np.abs(shrunk - before).max()) < SVR_TOLERANCE:
+        if rho * max(np.abs(weights - shrunk).max(), np.abs(shrunk - before).max()) < tolerance:
             break
     return Mapping(weights, intercept, X, gamma)
 

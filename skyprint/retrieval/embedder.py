@@ -13,7 +13,7 @@ from skyprint.data.saved_model import SavedModel
 from skyprint.engines import load_engine
 from skyprint.reduction.distances import unit_rows
 from skyprint.reduction.mapping import Mapping
-from skyprint.retrieval.appearance import Appearance
+from skyprint.retrieval.cues import Cues
 from skyprint.retrieval.views import all_orientations, scene_view
 
 MAPPED_TOGETHER = 128
@@ -40,7 +40,7 @@ class Embedder:
     def __init__(self, saved: SavedModel, device: str | None = None, reading: Reading | None = None) -> None:
         self.saved, self.reading = saved, reading or Reading.of(saved)
         self.backbone = load_engine(saved, "backbone", device)
-        self.mapping, self.appearance = Mapping.from_saved(saved), Appearance.from_saved(saved)
+        self.mapping, self.cues = Mapping.from_saved(saved), Cues.from_saved(saved)
 
     @classmethod
     def load(
@@ -75,8 +75,7 @@ class Embedder:
         for chunk in chunked(map_images(describe, sources, self.reading, pace, "Embedding", on_error), MAPPED_TOGETHER):
             features = np.concatenate([own for _, own in chunk])
             mapped = self.mapping.unscaled(features)
-            familiarity = np.linalg.norm(mapped, axis=1) / self.appearance.usual_length
-            columns = self.mapping.scaled(mapped), familiarity, self.appearance(features)
+            columns = self.mapping.scaled(mapped), self.cues.familiarity(mapped), self.cues.appearances(features)
             split = (np.split(column.astype(np.float32), len(chunk)) for column in columns)
             yield from map(Embedding, (file for file, _ in chunk), *split)
 

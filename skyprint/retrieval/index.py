@@ -56,7 +56,7 @@ class Index:
             with sole_writer(folder):
                 if not Store.exists(folder):  # another writer may have come first
                     _copy_model(embedder.saved, folder / MODEL)
-                    widths = embedder.dimensions, embedder.appearance.projection.shape[1]
+                    widths = embedder.dimensions, embedder.cues.projection.shape[1]
                     Store.create(folder, embedder.saved.fingerprint(), *widths)
         return cls(folder, embedder)
 
@@ -140,10 +140,14 @@ class Index:
         if len(self) > RERANKED_WHOLE:
             searches = [(query.vector, NEAR_MEAN), *((vector, NEAR_EACH_VIEW) for vector in query.vectors)]
             rows = pa.concat_tables(self.store.nearest(*search, CANDIDATE_COLUMNS) for search in searches)
-            return _as_candidates(rows.take(np.unique(rows["file"].to_pylist(), return_index=True)[1]))
+            return self._among(rows.take(np.unique(rows["file"].to_pylist(), return_index=True)[1]))
         if self._whole is None or self._whole[0] != self.store.version:
-            self._whole = self.store.version, *_as_candidates(self.store.rows(CANDIDATE_COLUMNS))
+            self._whole = self.store.version, *self._among(self.store.rows(CANDIDATE_COLUMNS))
         return self._whole[1:]
+
+    def _among(self, rows: pa.Table) -> tuple[list[str], Candidates]:
+        columns = matrix(rows, "vector"), rows["familiarity"].to_numpy(), matrix(rows, "appearance")
+        return rows["file"].to_pylist(), Candidates(self.embedder.cues, *columns)
 
     def _stamp(self, file: Path) -> str:
         """Changes with the file, and for a raster with the options that it is read by."""
@@ -152,11 +156,6 @@ class Index:
         stat, reading = file.stat(), self.embedder.reading
         options = [list(option or ()) for option in (reading.bands, reading.value_range)]
         return f"{stat.st_size}:{stat.st_mtime_ns}" + (f":{options}" if any(options) else "")
-
-
-def _as_candidates(rows: pa.Table) -> tuple[list[str], Candidates]:
-    candidates = Candidates(matrix(rows, "vector"), rows["familiarity"].to_numpy(), matrix(rows, "appearance"))
-    return rows["file"].to_pylist(), candidates
 
 
 def _copy_model(saved: SavedModel, folder: Path) -> None:

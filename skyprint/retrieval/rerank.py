@@ -10,33 +10,35 @@ from scipy import sparse
 from scipy.sparse.linalg import cg
 
 from skyprint.reduction.distances import row_chunks, unit_rows
+from skyprint.retrieval.cues import Cues
 from skyprint.retrieval.embedder import Embedding
 
 NEIGHBOURS, SEEDS, SURROUNDINGS = 10, 5, 20
 CONTINUATION = 0.95  # the chance that the walk on the graph takes another step
 UNFAMILIAR, FAMILIAR = 0.7, 0.85
-LEAST_APPEARANCE_WEIGHT = 0.03
+LEAST_APPEARANCE_WEIGHT = 0.01
 COPY_RATIO = 0.7  # a copy differs from the query by less than this share of what its tenth best match does
-LARGEST_DISTANCE = 2 + LEAST_APPEARANCE_WEIGHT
+LEAST_CHANCE = 1e-6
+LARGEST_DISTANCE = 1 + LEAST_APPEARANCE_WEIGHT
 
 
 class Candidates:
-    def __init__(self, vectors: np.ndarray, familiarity: np.ndarray, appearances: np.ndarray) -> None:
-        self.vectors, self.familiarity = unit_rows(vectors), familiarity
+    def __init__(self, cues: Cues, vectors: np.ndarray, familiarity: np.ndarray, appearances: np.ndarray) -> None:
+        self.cues, self.familiarity, self.kinship = cues, familiarity, cues.kinship(vectors, familiarity)
         self.appearances = unit_rows(appearances.astype(np.float32))
         graph = _neighbour_graph(self.appearances)
         self.scale = (graph.sum(axis=1) + 1e-12) ** -0.5
         self.system = (sparse.eye_array(len(vectors)) - CONTINUATION * graph * self.scale * self.scale[:, None]).tocsr()
 
     def distances(self, query: Embedding) -> np.ndarray:
-        """From 0, for the query's own image, to about 2."""
+        """From 0, for the query's own image, to about 1."""
         likeness = self.appearances @ query.appearances.T
         order = self._by_diffusion(likeness.mean(axis=1))
         rank = np.empty(len(order))
         rank[order] = np.arange(1, len(order) + 1) / len(order)
         trust = np.interp(self.familiarity[order[:SURROUNDINGS]].mean(), (UNFAMILIAR, FAMILIAR), (0, 1))
-        same_class = self.vectors @ unit_rows(query.vector[None])[0] * np.sqrt(np.minimum(self.familiarity, 1))
-        distances = trust * np.maximum(1 - same_class, 0) + (1 - trust + LEAST_APPEARANCE_WEIGHT) * rank
+        same_class = self.kinship @ self.cues.kinship(query.vectors, query.familiarity).mean(axis=0)
+        distances = trust * _class_distance(same_class) + (1 - trust + LEAST_APPEARANCE_WEIGHT) * rank
 
         unlikeness = np.maximum(1 - likeness.max(axis=1), 0)
         tenth = min(NEIGHBOURS, len(order) - 1)
@@ -49,6 +51,11 @@ class Candidates:
         seeds[nearest] = np.maximum(likeness[nearest], 0) ** 3
         reached = cg(self.system, seeds, rtol=1e-5)[0] * self.scale
         return np.lexsort((-likeness, -np.maximum(reached, 0)))  # likeness orders those that no walk reaches
+
+
+def _class_distance(same_class: np.ndarray) -> np.ndarray:
+    """From 0 to 1 on a logarithmic scale, so that a query's second class still comes before its third."""
+    return np.log(same_class.clip(LEAST_CHANCE, 1)) / np.log(LEAST_CHANCE)
 
 
 def _neighbour_graph(appearances: np.ndarray) -> sparse.csr_array:

@@ -58,7 +58,7 @@ def read_table(file: Path, finder: ImageFinder, problems: Problems) -> dict[Path
 
 
 def _rows(text: str, delimiter: str, file: Path) -> Rows:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=delimiter != "\t")
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=delimiter != "\t")
     try:
         rows = [
             (reader.line_num, [" ".join(cell.split()) if "\n" in cell else cell.strip() for cell in row])
