@@ -17,7 +17,7 @@ data      = "$(or $(DATA),$(GENERATED)/$(1))"
 needs     = $(INSTALLED) $(if $(DATA),,$(GENERATED)/$(1))
 say_which = $(if $(DATA),,@echo "No DATA given: training on generated $(1) in $(GENERATED)/$(1).")
 
-.PHONY: help install demo test train-aircraft train-retrieval sweep
+.PHONY: help install demo test train-aircraft train-retrieval sweep benchmark
 
 help:
 	@echo "make demo             train and use both models on generated data, in a few minutes"
@@ -25,6 +25,7 @@ help:
 	@echo "make train-aircraft   [DATA=] [OUT=] [RECIPE=] [DEVICES=] [ARGS=]"
 	@echo "make train-retrieval  the same options"
 	@echo "make sweep            the same options; ranks the positions of the non-local block"
+	@echo "make benchmark        [ARGS=]  time each feature beside its peer"
 	@echo "make install          only the virtual environment"
 
 install: $(INSTALLED)
@@ -49,6 +50,10 @@ sweep: $(call needs,aircraft)
 	$(call say_which,aircraft)
 	$(SKYPRINT) sweep $(call data,aircraft) --online --out "$(or $(OUT),out/sweep)" $(OPTIONS)
 
+benchmark: $(INSTALLED)
+	$(BIN)/python -m pip install --quiet --editable ".[benchmark]"
+	$(BIN)/python -m benchmarks $(ARGS)
+
 # The default recipes, with smaller images and fewer steps.
 DEMO := out/demo
 demo: $(INSTALLED) $(GENERATED)/aircraft $(GENERATED)/scenes
@@ -64,7 +69,7 @@ demo: $(INSTALLED) $(GENERATED)/aircraft $(GENERATED)/scenes
 	$(SKYPRINT) index $(DEMO)/retrieval $(GENERATED)/scenes/train --out $(DEMO)/index
 	$(SKYPRINT) search $(DEMO)/index $(GENERATED)/scenes/test/suburb/*_0000.jpg -k 5
 	$(SKYPRINT) evaluate $(DEMO)/retrieval $(GENERATED)/scenes --out $(DEMO)/pictures/scenes
-	@echo "Done. Pictures to look at:"; ls $(DEMO)/pictures/*/*.png
+	@echo "Done. Reports and pictures to look at:"; ls $(DEMO)/pictures/*/*.html $(DEMO)/pictures/*/*.png
 
 test: $(INSTALLED)
 	$(BIN)/ruff check .

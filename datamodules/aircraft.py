@@ -42,7 +42,7 @@ class KeypointDataModule(_Chips):
         self.augment = augment
 
     def samples(self, part: str) -> list[Sample]:
-        known = is_known(np.stack([sample.points for sample in self.splits.train])).any(axis=0).tolist()
+        known = is_known(np.stack([sample.points for sample in self.splits.train])).sum(axis=0)
         if missing := [name for i, name in enumerate(POINTS) if not known[i] and i != FUSELAGE]:
             raise SkyprintError(
                 f"No training chip in {self.root} has a point named {' or '.join(missing)}. "

@@ -26,7 +26,7 @@ def detect_points(detector: Engine, images: Sequence[np.ndarray]) -> Detections:
         return first
     found = _look_upright(detector, images, first.points)
     moved = np.linalg.norm(found.points - first.points, axis=2).max(axis=1)
-    for index in np.flatnonzero(moved > SETTLED * extent(found.points)):
+    for index in np.flatnonzero(moved > SETTLED * extent(found.points)).tolist():
         found.points[index], found.sharpness[index] = _search(detector, images[index], found.points[index])
     return found
 

@@ -59,5 +59,5 @@ def _saved(answer: "Recognition") -> "Row":
         *(round(value, 2) for point in answer.points.values() for value in point),
         int(answer.uncertain),
         round(answer.doubt, 4),
-        *([*(round(value, 2) for value in answer.box[:4]), answer.box.label] if answer.box else []),
+        *(value if isinstance(value, str) else round(value, 2) for value in answer.box or ()),
     ]

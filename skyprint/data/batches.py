@@ -16,7 +16,8 @@ from skyprint.data.reading import Reading
 from skyprint.data.windows import Window
 from skyprint.errors import SkyprintError
 
-T, R = TypeVar("T"), TypeVar("R")
+T = TypeVar("T")
+R = TypeVar("R")
 OnError = Callable[[SkyprintError], object]
 
 

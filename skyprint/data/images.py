@@ -3,7 +3,7 @@
 import io
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -34,7 +34,7 @@ GDAL_DRIVERS = {
     rb"\x89PNG.{20}\x10": "PNG",  # Pillow would drop the low 8 of its 16 bits
 }
 # Not Image.open, whose limit on size is lower than ours and is the whole program's to set.
-PILLOW_FORMATS = {
+PILLOW_FORMATS: dict[bytes, Callable[[BinaryIO], Image.Image]] = {
     rb"\xff\xd8\xff": JpegImagePlugin.JpegImageFile,
     rb"\x89PNG": PngImagePlugin.PngImageFile,
     rb"RIFF.{4}WEBP": WebPImagePlugin.WebPImageFile,
@@ -93,7 +93,7 @@ def _existing(source: str | os.PathLike[str]) -> Path:
 
 
 def _decode(name: str, source: Path | bytes, reading: Reading, stack: ExitStack) -> Picture:
-    file = stack.enter_context(io.BytesIO(source) if isinstance(source, bytes) else source.open("rb"))
+    file: BinaryIO = io.BytesIO(source) if isinstance(source, bytes) else stack.enter_context(source.open("rb"))
     start = file.read(32)
     file.seek(0)
     for signature, driver in GDAL_DRIVERS.items():

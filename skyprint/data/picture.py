@@ -116,8 +116,10 @@ class Banded(Picture):
             black, white = self.black_and_white
             scaled = (np.clip(pixels.astype(np.float64), black, white) - black) * (255 / (white - black))
             pixels = np.nan_to_num(scaled, copy=False).round().astype(np.uint8)
-        if values.mask.any():  # nodata in one band alone is a colour that happens to have that value
-            pixels = pixels * ~values.mask.all(axis=2, keepdims=True)
+        if (
+            mask := np.ma.getmaskarray(values)
+        ).any():  # nodata in one band alone is a colour that happens to have that value
+            pixels = pixels * ~mask.all(axis=2, keepdims=True)
         return np.ascontiguousarray(np.broadcast_to(pixels, (*pixels.shape[:2], 3)))
 
 

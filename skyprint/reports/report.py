@@ -99,5 +99,8 @@ def class_table(labels: np.ndarray, scores: np.ndarray, heading: str) -> Section
         rows.append(
             (own.mean(), [label, len(own), f"{100 * own.mean():.1f}", "{:.1f} to {:.1f}".format(*interval(own))])
         )
-    table = [["class", "images", heading, "95% interval"], *(row for _, row in sorted(rows, key=lambda row: row[0]))]
+    table: list[Sequence[object]] = [
+        ["class", "images", heading, "95% interval"],
+        *(row for _, row in sorted(rows, key=lambda row: row[0])),
+    ]
     return Section("classes", "By class", "The worst class comes first.", table=table)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -34,13 +34,13 @@ class YoloSettings:
         return cls()
 
     @classmethod
-    def _parse(cls, settings: dict[str, object], path: Path) -> Self:
+    def _parse(cls, settings: dict[str, Any], path: Path) -> Self:
         classes, points = settings["names"], settings.get("kpt_names") or []
         try:
-            numbered = classes.items() if isinstance(classes, dict) else enumerate(classes)  # type: ignore[arg-type, var-annotated]
+            numbered = classes.items() if isinstance(classes, dict) else enumerate(classes)
             points = next(iter(points.values())) if isinstance(points, dict) else points
-            count = int(settings.get("kpt_shape", [len(points)])[0])  # type: ignore[arg-type, index]
-            return cls({int(key): str(name).strip() for key, name in numbered}, list(map(str, points)), count)  # type: ignore[call-overload]
+            count = int(settings.get("kpt_shape", [len(points)])[0])
+            return cls({int(key): str(name).strip() for key, name in numbered}, list(map(str, points)), count)
         except (TypeError, ValueError, IndexError) as error:
             raise SkyprintError(f"{path} has no valid names, kpt_names or kpt_shape ({error}). Correct it.") from error
 

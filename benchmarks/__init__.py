@@ -1,0 +1,1 @@
+"""skyprint's speed beside what users would assemble themselves, and its accuracy under harder conditions."""
