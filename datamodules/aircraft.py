@@ -46,7 +46,8 @@ class KeypointDataModule(_Chips):
         if missing := [name for i, name in enumerate(POINTS) if not known[i] and i != FUSELAGE]:
             raise SkyprintError(
                 f"No training chip in {self.root} has a point named {' or '.join(missing)}. "
-                f"Label the points {', '.join(POINTS)} on some of the chips, in Labelme, COCO or YOLO files."
+                f"Label the points {', '.join(POINTS)} on some of the chips, in Labelme, COCO or YOLO files. "
+                "For points that are the corners of polygons, give their order with --points."
             )
         samples = [sample for sample in getattr(self.splits, part) if is_known(sample.points).any()]
         if not samples:

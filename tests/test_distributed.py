@@ -15,12 +15,18 @@ from skyprint import Embedder
 from skyprint.data.saved_model import SavedModel
 from skyprint.data.synthetic import write_aircraft
 
-OPTIONS = (*BRIEF, "--trainer.callbacks+=probes.Probe", "--trainer.precision=32-true", "--trainer.accelerator=cpu")
+OPTIONS = (
+    *BRIEF,
+    "--data.val_fraction=0.38",
+    "--trainer.callbacks+=probes.Probe",
+    "--trainer.precision=32-true",
+    "--trainer.accelerator=cpu",
+)
 
 
 @pytest.fixture
 def data(tmp_path):
-    write_aircraft(tmp_path / "data", per_type=6, types=3, size=64)  # 15 to train on and 3 to validate on
+    write_aircraft(tmp_path / "data", per_type=8, types=3, size=64)  # 15 to train on and 9 to validate on
     return tmp_path / "data"
 
 

@@ -213,3 +213,25 @@ def test_real_rasters_all_give_a_picture():
     for path in (SHARED / "rasters").iterdir():
         pixels = read_image(path, Reading([3, 2, 1] if "6band" in path.name else None))
         assert pixels.std() > 2 and 1 < pixels.mean() < 240, path
+
+
+def test_an_untagged_collar_a_wide_bit_depth_or_an_empty_tile_does_not_spoil_the_scale(tmp_path):
+    reflectance = (RGB / 255 * 4095).round()
+    for dtype, fill in ((np.int16, -9999), (np.uint16, 65535), (np.float32, -3.4e38)):
+        collared = reflectance.astype(dtype)
+        collared[:3] = fill
+        np.testing.assert_array_equal(read_image(collared)[3:], RGB[3:])
+    np.testing.assert_array_equal(read_image(raster(tmp_path / "a.tif", reflectance.astype("u2"), nbits=15)), RGB)
+    assert not read_image(raster(tmp_path / "empty.tif", 0 * WIDE, nodata=0)).any()
+
+
+def test_the_trained_white_holds_for_all_tiles_of_its_type_and_for_no_other():
+    reading = Reading(usual_whites={"uint16": 10_000})
+    assert [read_image(np.array([[551, top]], np.uint16), reading)[0, 0, 0] for top in (600, 3000, 14_000)] == [14] * 3
+    np.testing.assert_array_equal(read_image(RGB.astype(np.float32), reading), RGB)
+
+
+def test_dark_infrared_is_no_hole_and_white_may_be_zero(tmp_path):
+    infrared = RGB[..., 0] * (np.arange(48) > 20)[:, None].astype(np.uint8)
+    np.testing.assert_array_equal(read_image(raster(tmp_path / "a.tif", np.dstack([RGB, infrared]))), RGB)
+    np.testing.assert_array_equal(read_image(raster(tmp_path / "b.tif", ~RGB[..., 1], photometric="miniswhite")), GREY)

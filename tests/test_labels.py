@@ -13,7 +13,9 @@ from PIL import Image
 from skyprint import Recognizer
 from skyprint.data.labels.boxes import Boxes
 from skyprint.data.labels.names import PointNames
+from skyprint.data.listing import list_data
 from skyprint.data.points import FUSELAGE, POINTS, body_frame
+from skyprint.data.problems import Problems
 from skyprint.data.survey import survey
 from skyprint.data.synthetic import AIRFRAMES, draw_chip
 from skyprint.errors import SkyprintError
@@ -266,6 +268,8 @@ def test_a_csv_as_spreadsheets_save_it(flat, head, row):
     [
         ("file,label\n場面 1.jpg,a\nabsent.jpg,b\n".encode(), r"line 3, names absent\.jpg"),
         ("file,label\n場面 1.jpg,a\n場面 1.jpg,b\n".encode(), "line 3.*second label"),
+        (b"", "gives no image a label"),
+        ("file,label\n場面 1.jpg,\n".encode(), "gives no image a label"),
         ("file,x,y\n場面 1.jpg,a,b\n".encode(), "Head that column"),
         ("file,label\n場面 1.jpg,a, b\n".encode(), "line 2.*quotes"),
         ("file,label\n場面 1.jpg,a\n".encode("utf-16"), "CSV UTF-8"),
@@ -288,3 +292,88 @@ def test_folders_that_windows_and_macos_have_touched(few_scenes, tmp_path):
     skyprint("train-retrieval", few_scenes, "--out", tmp_path / "model", *BRIEF)
     samples = read_data(few_scenes)["train"]
     assert len(samples) == 21 and {s.label for s in samples} == {"forest", "water", "desert", "одна картина"}
+
+
+def listing(root, *files, data=""):
+    """Each image's part and label, for a tree of empty files and of (name, text) pairs."""
+    for name, text in (file if isinstance(file, tuple) else (file, "") for file in files):
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text)
+    problems = Problems()
+    entries = list_data(root / data, PointNames(), problems)
+    problems.raise_errors()
+    return {entry.path.stem: f"{entry.part}/{entry.label}" for entry in entries}, " ".join(problems.warnings)
+
+
+@pytest.mark.parametrize(
+    "pattern", ["set/{0}/{1}/{2}", "{0}/{1}/{2}", "{0}_set/Images/{1}/{2}", "{1}/{0}/{2}", "images/{0}/{1}/{2}"]
+)
+@pytest.mark.parametrize("stray", ["preview.png", "runs/pose/results.png"])
+def test_a_stray_picture_changes_neither_classes_nor_parts(tmp_path, pattern, stray):
+    expected = {"1": "train/a", "2": "train/b", "3": "test/a", "4": "test/b"}
+    files = [pattern.format(*place.split("/"), f"{name}.jpg") for name, place in expected.items()]
+    found, warnings = listing(tmp_path, *files, stray)
+    assert found == expected and stray in warnings
+
+
+@pytest.mark.parametrize("parts", ["train: t.txt\ntest: [u.txt]", "path: C:\\x\ntrain: images/a\ntest: ../images/b"])
+def test_a_yolo_file_decides_the_parts(tmp_path, parts):
+    lists = ("t.txt", "./images/a/1.jpg\n"), ("u.txt", "/home/me/images/b/2.jpg")
+    files = "images/a/1.jpg", "images/b/2.jpg", *lists, ("a.yaml", "names: [x]"), ("z.yaml", f"names: [y]\n{parts}")
+    assert listing(tmp_path, *files, data="z.yaml")[0] == {"1": "train/", "2": "test/"}
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        ("label_names.csv", "id,name\n1,x\n2,y"),
+        ("metadata.csv", "file,date\n001.jpg,2020\n002.jpg,2021"),
+        ("results.csv", "file,type,confidence,heading_deg\n001.jpg,x,1,0"),
+        ("sample_submission.csv", "file,label\n001.jpg,x"),
+        ("001.json", '{"cloud": 0.1}'),
+    ],
+)
+@pytest.mark.parametrize(
+    "table", ["id,class\n1,a\n2,b\n3,b", "filename, a, b\n001.tif, 1, 0\n002.tif, 0, 1\n003.tif,0,1"]
+)
+def test_only_the_table_of_labels_gives_labels(tmp_path, table, other):
+    found, _ = listing(tmp_path, "001.jpg", "002.jpg", "003.jpg", ("sheet.csv", table), other)
+    assert found == {"001": "train/a", "002": "train/b", "003": "train/b"}
+
+
+def test_a_namesake_in_another_part_does_not_take_the_labels(tmp_path):
+    write_json(
+        tmp_path / "valid/_annotations.coco.json", coco({"1.png": airfield(tmp_path / "train/1.png", 0)}, range(5))
+    )
+    with pytest.raises(SkyprintError, match="missing"):
+        read_data(tmp_path)
+
+
+def test_a_box_elsewhere_is_not_the_aircrafts(few_chips):
+    path = min(few_chips.glob("*/*.json"))
+    document = json.loads(path.read_text())
+    document["shapes"].append({"label": "car", "points": [[0, 0], [6, 6]], "shape_type": "rectangle"})
+    write_json(path, document)
+    assert [sample.window for sample in read_data(few_chips)["train"]] == [None] * 21
+
+
+def test_the_ids_of_a_results_list_are_never_guessed(tmp_path):
+    scenes = {f"00{n + 1}.png": airfield(tmp_path / f"scenes/00{n + 1}.png", n) for n in range(3)}
+    document, images = coco(scenes, ()), sorted(tmp_path.glob("scenes/*.png"))
+    write_json(tmp_path / "results.json", document["annotations"])  # with ids from 0
+    with pytest.raises(SkyprintError, match="image_id 0"):
+        Boxes(tmp_path / "results.json", images)
+    write_json(tmp_path / "scenes/annotations.json", document)
+    found = Boxes(tmp_path / "results.json", images).annotations
+    for image in images:
+        np.testing.assert_allclose(found[str(image)][0].marks[0].outline, scenes[image.name][0][2], atol=0.01)
+
+
+@pytest.mark.parametrize("corners", [4, 5, 6, 8, 16])
+def test_yolo_polygons_are_not_poses(tmp_path, corners):
+    rng = np.random.default_rng(corners)
+    angles = np.linspace(0, 2 * np.pi, corners, endpoint=False) + rng.uniform(0, 6, (200, 1))
+    polygons = rng.uniform(0.1, 0.9, (200, 1, 2)) + 0.08 * np.stack([np.cos(angles), np.sin(angles)], axis=2)
+    (tmp_path / "a.txt").write_text("\n".join("0 " + " ".join(map(str, own.ravel())) for own in polygons))
+    ((annotation,),) = Boxes(tmp_path / "a.txt", [tmp_path / "a.png"]).annotations.values()
+    np.testing.assert_allclose([mark.outline for mark in annotation.marks], polygons, atol=1e-6)

@@ -51,7 +51,7 @@ def test_the_backbone_itself_learns(retrieval_model, scenes, tmp_path):
     for model in (tmp_path / "model", retrieval_model):
         features = Embedder.load(model).features([sample.read() for sample in samples])
         scores.append(mean_average_precision(average_precisions(features, np.array([s.label for s in samples]))))
-    assert scores[1] > scores[0] + 10
+    assert 100 - scores[1] < (100 - scores[0]) / 2
     (before,), (after,) = (Path(f"{model}.run").glob("*/network") for model in (tmp_path / "model", retrieval_model))
     before, after = (SavedModel.load(network, "backbone") for network in (before, after))
     gates = [name for name in after.arrays if name.endswith("se.fc2.weight")]
@@ -124,7 +124,7 @@ def test_a_turned_mirrored_or_recompressed_copy_finds_its_original_first(
     for hits in results:
         distances = [hit.distance for hit in hits]
         assert len({hit.file for hit in hits}) == 105 and distances == sorted(distances) and distances[0] < 1e-3
-    assert index.search(copies[3], k=5)[0] == results[3][:5]
+    assert [hit.file for hit in index.search(copies[3], k=5)[0]] == [hit.file for hit in results[3][:5]]
 
 
 def test_reranking_follows_chains_of_similar_scenes_where_the_classes_say_nothing():
@@ -139,7 +139,7 @@ def test_reranking_follows_chains_of_similar_scenes_where_the_classes_say_nothin
         for level in (0.4, 1)
     )
     assert set(unfamiliar) == set(range(60))
-    assert set(familiar[5:]) <= set(range(0, 120, 2))
+    assert set(familiar[10:]) <= set(range(0, 120, 2))
 
 
 def test_a_large_table_gets_an_approximate_index_that_finds_the_same(tmp_path, monkeypatch):

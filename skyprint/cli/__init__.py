@@ -1,5 +1,6 @@
 """The command line. Each command imports what is heavy only when it runs."""
 
+import io
 import sys
 from collections.abc import Sequence
 
@@ -54,6 +55,8 @@ def build_parser() -> Parser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show is no failure
     try:
         _run(arguments)
     except SkyprintError as error:

@@ -51,6 +51,8 @@ def split_overrides(arguments: list[str]) -> tuple[list[str], dict[str, str]]:
             if value is None:
                 raise SkyprintError(f"--{key} has no value. Write --{key}=VALUE.")
             overrides[key] = value
+        elif argument == "--range":  # argparse would take "-25,0" for an option
+            plain.append(f"--range={next(remaining, '')}")
         else:
             plain.append(argument)
     return plain, overrides

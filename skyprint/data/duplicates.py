@@ -12,7 +12,8 @@ from skyprint.reduction.distances import row_chunks, unit_rows
 SIDE = 48
 RINGS, ANGLES, HARMONICS = 20, 128, 24
 CANDIDATES = 3
-LEAST_CORRELATION = 0.88
+# Two aircraft of one type look alike at the right turn, so a free turn must fit better than a quarter turn.
+LEAST_AT_QUARTERS, LEAST_AT_ANY_TURN = 0.88, 0.95
 
 
 def signature(image: np.ndarray) -> np.ndarray:
@@ -42,13 +43,12 @@ def duplicate_pairs(signatures: np.ndarray) -> list[tuple[int, int]]:
         for _ in range(CANDIDATES):
             nearest = likeness.argmax(axis=1)
             likeness[indices - rows.start, nearest] = -np.inf
-            same = (_correlation(signatures[rows], signatures[nearest]) > LEAST_CORRELATION) & (nearest < indices)
+            same = _match(signatures[rows], signatures[nearest]) & (nearest < indices)
             pairs |= set(zip(nearest[same].tolist(), indices[same].tolist(), strict=True))
     return sorted(pairs)
 
 
-def _correlation(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """At the best turn, mirrored or not."""
+def _match(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     products = np.pad([(a * b.conj()).sum(axis=1), (a * b).sum(axis=1)], [(0, 0), (0, 0), (1, 0)])
-    turns = 4 * ANGLES
-    return np.fft.irfft(products, turns).max(axis=(0, 2)) * turns / 2
+    correlations = (np.fft.irfft(products, 4 * ANGLES) * 2 * ANGLES).max(axis=0)  # by turn, mirrored or not
+    return (correlations[:, ::ANGLES].max(axis=1) > LEAST_AT_QUARTERS) | (correlations.max(axis=1) > LEAST_AT_ANY_TURN)

@@ -23,10 +23,12 @@ def is_hidden(name: str) -> bool:
 
 
 def files_under(folder: Path, suffixes: Collection[str]) -> list[Path]:
-    """At any depth, in order of path. Links to folders are followed, each folder once. Run folders are skipped."""
+    """At any depth, in order of path. Links to folders are followed, each folder once. Our own reports are skipped."""
     found = []
     visited = set()
-    for parent, folders, names in os.walk(folder, followlinks=True):
+    for parent, folders, names in os.walk(folder, followlinks=True, onerror=_tell_of):
+        if {"report.html", "figures.json"} <= set(names):
+            continue
         visited.add(Path(parent).resolve())
         folders[:] = [
             name
@@ -35,6 +37,11 @@ def files_under(folder: Path, suffixes: Collection[str]) -> list[Path]:
         ]
         found += [Path(parent, n) for n in names if not is_hidden(n) and Path(n).suffix.lower() in suffixes]
     return sorted(found)
+
+
+def _tell_of(error: OSError) -> None:
+    if isinstance(error, PermissionError):
+        console.print(f"{error.filename} may not be read, and is left out. Check its permissions.")
 
 
 def images_under(folder: Path) -> list[Path]:

@@ -1,21 +1,23 @@
 """DATA's images with their parts, labels and annotations, before any image is opened."""
 
 import unicodedata
-from collections import Counter, defaultdict
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from skyprint.data.files import IMAGE_SUFFIXES, absolute, files_under
-from skyprint.data.folders import Place, part_in_name, part_named, places
+from skyprint.data.folders import part_in_name, part_named, places
 from skyprint.data.labels.annotations import read_annotations
 from skyprint.data.labels.finder import ImageFinder, folded
 from skyprint.data.labels.marks import Annotation
-from skyprint.data.labels.names import PointNames, is_generic
+from skyprint.data.labels.names import PointNames, is_generic, squeezed
 from skyprint.data.labels.table import read_table
+from skyprint.data.labels.yolo import YoloSettings
 from skyprint.data.problems import Problems
 from skyprint.errors import SkyprintError
 
 TABLE_SUFFIXES = {".csv", ".tsv"}
+UNREAD_SUFFIXES = {".xlsx", ".xls", ".ods", ".xml", ".geojson"}
 
 
 @dataclass
@@ -30,26 +32,26 @@ def list_data(data: Path, names: PointNames | None, problems: Problems) -> list[
     """`data` is a folder, or a CSV, COCO or YOLO data.yaml file in one. Without `names`, annotations are not read."""
     data = absolute(data)
     root = _root(data)
-    files = files_under(root, IMAGE_SUFFIXES | TABLE_SUFFIXES | {".json"})
+    files = files_under(root, IMAGE_SUFFIXES | TABLE_SUFFIXES | UNREAD_SUFFIXES | {".json", ".txt"})
     finder = ImageFinder(file for file in files if file.suffix.lower() in IMAGE_SUFFIXES)
-    is_one_file = data.is_file() and data.suffix.lower() not in (".yaml", ".yml")
+    yolo = YoloSettings.read(data) if data.suffix.lower() in (".yaml", ".yml") and data.is_file() else None
+    is_one_file = data.is_file() and not yolo
     json_files = [file for file in files if file.suffix.lower() == ".json"]
     json_files = [data] if data in json_files else json_files
-    annotations = read_annotations(json_files, finder, names, problems) if names else {}
+    annotations = read_annotations(json_files, finder, names, yolo, problems) if names else {}
 
-    placed = places(sorted({*finder.images, *annotations}), root)
-    listed = {path: Listed(path, *place, annotations.get(path)) for path, place in placed.items()}
-    for path, annotation in annotations.items():
-        if annotation.file.stem != path.stem:
-            listed[path].part = listed[path].part or part_in_name(annotation.file)
+    listed = _placed(sorted({*finder.images, *annotations}), root, annotations, problems)
+    for path, part in (yolo or YoloSettings.near(root, levels=1)).parts_of(finder).items():
+        listed[path] = Listed(path, part, "", annotations.get(path))
     if is_one_file and data in json_files:
-        listed = {path: listed[path] for path in annotations}
-    elif labelled := _from_tables([data] if is_one_file else _tables(files, placed), finder, listed, problems):
-        listed = (
-            labelled if is_one_file else {p: Listed(p, e.part, "", e.annotation) for p, e in listed.items()} | labelled
-        )
+        listed = {path: entry for path, entry in listed.items() if path in annotations}
+    elif labelled := _from_tables([data] if is_one_file else _tables(files, listed), data, finder, listed, problems):
+        others = {} if is_one_file else {path: replace(entry, label="") for path, entry in listed.items()}
+        listed = others | labelled
     elif is_one_file:
         listed = {}
+    elif names:
+        _warn_of_unused(files, annotations, listed, problems)
     if not listed:
         problems.raise_errors()
         raise SkyprintError(
@@ -72,28 +74,68 @@ def _root(data: Path) -> Path:
     return data.parent.parent if data.parent.name.lower() == "annotations" else data.parent
 
 
-def _tables(files: list[Path], placed: dict[Path, Place]) -> list[Path]:
+def _placed(
+    images: list[Path], root: Path, annotations: dict[Path, Annotation], problems: Problems
+) -> dict[Path, Listed]:
+    listed = {path: Listed(path, *place, annotations.get(path)) for path, place in places(images, root).items()}
+    for path, annotation in annotations.items():
+        entry = listed.setdefault(path, Listed(path, None, "", annotation))
+        if annotation.file.stem != path.stem:
+            entry.part = entry.part or part_in_name(annotation.file)
+    if strays := [image for image in images if image not in listed]:
+        problems.warnings.append(
+            f"{len(strays)} images, such as {strays[0]}, lie apart from the rest, and are left out."
+        )
+    return listed
+
+
+def _warn_of_unused(
+    files: list[Path], annotations: dict[Path, Annotation], listed: dict[Path, Listed], problems: Problems
+) -> None:
+    used = {annotation.file for annotation in annotations.values()}
+    for file in files:
+        if file.suffix.lower() == ".txt" and "labels" in file.parts[-3:-1] and file not in used:
+            if file.name != "classes.txt" and used and file.stat().st_size:
+                problems.warnings.append(f"{file} belongs to no image, and is left out.")
+        elif file.suffix.lower() in UNREAD_SUFFIXES and not used and not _has_class_folders(listed):
+            problems.warnings.append(f"{file} is in no format that skyprint reads. Export labels as CSV UTF-8 or COCO.")
+            return
+
+
+def _has_class_folders(listed: dict[Path, Listed]) -> bool:
+    return len({entry.label for entry in listed.values()} - {""}) > 1
+
+
+def _tables(files: list[Path], listed: dict[Path, Listed]) -> list[Path]:
     """Beside class folders, a table is more likely a result than the labels, unless its name says so."""
-    tables = [file for file in files if file.suffix.lower() in TABLE_SUFFIXES]
-    named = [table for table in tables if "label" in table.stem.lower()]
-    return named if named or len({place.label for place in placed.values()} - {""}) > 1 else tables
+    tables = [file for file in files if file.suffix.lower() in TABLE_SUFFIXES or file.name.lower() == "labels.txt"]
+    tables = [table for table in tables if "submission" not in table.stem.lower()]
+    return [table for table in tables if "label" in table.stem.lower()] if _has_class_folders(listed) else tables
 
 
 def _from_tables(
-    tables: list[Path], finder: ImageFinder, listed: dict[Path, Listed], problems: Problems
+    tables: list[Path], data: Path, finder: ImageFinder, listed: dict[Path, Listed], problems: Problems
 ) -> dict[Path, Listed]:
     labelled: dict[Path, Listed] = {}
     for table in tables:
+        is_meant = table == data or (table.name.lower() == "labels.csv" and not _has_class_folders(listed))
         with problems.collected():
-            for path, (label, part) in read_table(table, finder, problems).items():
+            entries = read_table(table, finder, problems, is_meant)
+            if count := sum(bool(entry.label) for entry in entries.values()):
+                problems.notes.append(f"{table} gives the labels of {count} images.")
+            elif is_meant:
+                raise SkyprintError(f"{table} gives no image a label. Give it a column of files and one of labels.")
+            else:
+                problems.notes.append(f"{table} is not taken for labels. If it holds them, give it as DATA.")
+            for path, (label, part) in entries.items():
                 if part and not part_named(part):
                     raise SkyprintError(f"{table} puts {path.name} in the split {part!r}. Use train, val or test.")
-                if path in labelled and labelled[path].label != label:
+                known = labelled.get(path) or replace(listed.get(path, Listed(path, None, "")), label="")
+                if label and known.label and known.label != label:
                     raise SkyprintError(f"{table} and another table label {path} differently. Give one as DATA.")
-                known = listed.get(path, Listed(path, None, ""))
-                part_of_file = part_in_name(table) if len(tables) > 1 else None
-                labelled[path] = Listed(path, part_named(part) or known.part or part_of_file, label, known.annotation)
-    return labelled
+                own_part = part_named(part) or known.part or (part_in_name(table) if len(tables) > 1 else None)
+                labelled[path] = replace(known, part=own_part, label=label or known.label)
+    return labelled if any(entry.label for entry in labelled.values()) else {}
 
 
 def _with_parts(entries: list[Listed], root: Path, problems: Problems) -> list[Listed]:
@@ -111,15 +153,13 @@ def _with_parts(entries: list[Listed], root: Path, problems: Problems) -> list[L
 
 
 def _settle_types(entries: list[Listed]) -> None:
-    """Give each mark its type: its own label where labels tell types apart better than folders, else its folder's."""
+    """Give each mark its type: its own label where the labels tell types apart, else its folder's."""
     marked = [(entry, mark) for entry in entries if entry.annotation for mark in entry.annotation.marks]
     named = [(entry, mark) for entry, mark in marked if not is_generic(mark.label)]
-    by_folder = defaultdict(set)
-    for entry, mark in named:
-        by_folder[entry.label].add(folded(mark.label))
     has_folders = len({entry.label for entry in entries} - {""}) > 1
-    says_more = 2 * len(named) > len(marked) and any(len(labels) > 1 for labels in by_folder.values())
-    by_label = len(set().union(*by_folder.values())) > 1 and (says_more or not has_folders)
+    repeats_folders = all(squeezed(mark.label) == squeezed(entry.label) for entry, mark in named)
+    says_more = 2 * len(named) > len(marked) and not repeats_folders
+    by_label = len({folded(mark.label) for _, mark in named}) > 1 and (says_more or not has_folders)
     aircraft_labels = {mark.label for _, mark in marked if mark.has_points}
     for entry in entries:
         if annotation := entry.annotation:

@@ -94,7 +94,7 @@ class Banded(Picture):
         super().__init__(name, width, height)
         if dtype.startswith(("complex", "object", "str", "bytes")) or not width * height:
             raise SkyprintError(f"{name} holds {width} x {height} {dtype} values. Give real values, such as amplitude.")
-        self.tags, self.reading, self.is_deep = tags, reading, dtype != "uint8"
+        self.tags, self.reading, self.dtype, self.is_deep = tags, reading, dtype, dtype != "uint8"
         self.bands = reading.choose_bands(tags, name)
 
     def values(self, window: Window, step: int = 1) -> np.ma.MaskedArray:
@@ -105,8 +105,6 @@ class Banded(Picture):
     def black_and_white(self) -> tuple[float, float]:
         with explained(self.name):
             values = self.values(self.whole, -(-max(self.width, self.height) // SAMPLE_SIDE)).compressed()
-        if not (values := values[np.isfinite(values)]).size:
-            raise SkyprintError(f"{self.name} holds nothing but nodata. Remove it, or correct its nodata value.")
         return self.reading.black_and_white(values)
 
     def pixels(self, window: Window) -> np.ndarray:
@@ -129,6 +127,7 @@ class Array(Banded):
     def __init__(self, name: str, array: np.ndarray, reading: Reading) -> None:
         if array.ndim not in (2, 3) or (array.ndim == 3 and array.shape[0] <= 4 < min(array.shape[1:])):
             raise SkyprintError(f"{name} has the shape {array.shape}. Give it as (height, width, bands).")
+        array = array * np.uint8(255) if array.dtype == bool else array
         self.array = np.ma.asarray(array[..., None] if array.ndim == 2 else array)
         height, width, count = self.array.shape
         tags = [*COLOURS, "alpha"] if count == 4 and array.dtype == np.uint8 else [""] * count

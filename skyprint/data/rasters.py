@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +12,14 @@ import rasterio
 from rasterio.enums import MaskFlags
 from rasterio.errors import NotGeoreferencedWarning
 
-from skyprint.data.picture import Banded
+from skyprint.data.picture import SAMPLE_SIDE, Banded
 from skyprint.data.reading import COLOURS, Reading
 from skyprint.data.windows import Window
 from skyprint.errors import SkyprintError
 
 MOST_PIXELS = 10**10
 MOST_BLOCK_BYTES = 2**31
+MOST_FILLED_BITS = 12  # deeper samples, such as Sentinel-2's 15 bits, use a small part of their range
 
 warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
 
@@ -54,7 +56,7 @@ class Raster(Banded):
             colours = dataset.colormap(self.bands[0] + 1)
             rgba = np.array([colours[index] for index in range(len(colours))], np.uint8)
             self.palette, self.is_deep = rgba[:, :3] * (rgba[:, 3:] > 0), False
-        elif bits and "int" in dataset.dtypes[0] and not reading.value_range:
+        elif bits and int(bits) <= MOST_FILLED_BITS and "int" in dataset.dtypes[0] and not reading.value_range:
             self.is_deep, self.black_and_white = True, (0, 2 ** int(bits) - 1)
 
     def values(self, window: Window, step: int = 1) -> np.ma.MaskedArray:
@@ -69,8 +71,18 @@ class Raster(Banded):
         if MaskFlags.all_valid not in flags and MaskFlags.alpha not in flags:
             mask |= np.moveaxis(self.dataset.read_masks(numbers, **place), 0, 2) == 0
         # Not GDAL's mask for alpha, which takes deep alpha to be full-range.
-        if "alpha" in self.tags and (alpha := self.tags.index("alpha")) not in self.bands:
-            mask |= self.dataset.read(alpha + 1, **place)[..., None] == 0
+        if self._alpha:
+            mask |= self.dataset.read(self._alpha, **place)[..., None] == 0
+        if self.palette is None and self.dataset.tags(ns="IMAGE_STRUCTURE").get("MINISWHITE") == "YES":
+            values = ~values if values.dtype.kind == "u" else -values
         if self.palette is not None:
             values, mask = self.palette.take(values[..., 0], axis=0, mode="clip"), mask.repeat(3, axis=2)
         return np.ma.MaskedArray(values, mask, shrink=False)
+
+    @cached_property
+    def _alpha(self) -> int | None:
+        """The alpha band's number. GDAL tags any fourth band so, but true alpha is mostly one value where not zero."""
+        if "alpha" not in self.tags or (band := self.tags.index("alpha")) in self.bands:
+            return None
+        sample = self.dataset.read(band + 1, out_shape=(min(self.height, SAMPLE_SIDE), min(self.width, SAMPLE_SIDE)))
+        return band + 1 if 2 * np.count_nonzero(sample == sample.max()) >= np.count_nonzero(sample) else None

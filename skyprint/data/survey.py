@@ -1,6 +1,6 @@
 """Reading a whole data set once: its samples, and all that is wrong with it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -63,17 +63,17 @@ def survey(data: Path, names: PointNames | None, reading: Reading = Reading(), l
 
 
 def _learn_reading(entries: list[Listed], reading: Reading) -> Reading:
-    whites, band_counts = [], []
+    whites, band_counts = defaultdict(list), []
     for entry in entries[:: max(len(entries) // FILES_TO_LEARN_FROM, 1)]:
         with Problems().collected(), open_image(entry.path, reading) as picture:  # the full pass reports the errors
             if isinstance(picture, Banded):
                 band_counts.append(len(picture.tags))
                 if picture.is_deep and picture.black_and_white in [(0, white) for white in WHITES]:
-                    whites.append(picture.black_and_white[1])
+                    whites[picture.dtype].append(picture.black_and_white[1])
     return replace(
         reading,
         band_count=max(band_counts) if reading.bands and band_counts else None,
-        usual_white=float(np.quantile(whites, 0.9, method="higher")) if whites else None,
+        usual_whites={dtype: float(np.quantile(own, 0.9, method="higher")) for dtype, own in whites.items()},
     )
 
 

@@ -24,10 +24,10 @@ SHARE_THAT_MUST_FIT = 0.8
 
 
 def read_annotations(
-    json_files: list[Path], finder: ImageFinder, names: PointNames, problems: Problems
+    json_files: list[Path], finder: ImageFinder, names: PointNames, yolo: YoloSettings | None, problems: Problems
 ) -> dict[Path, Annotation]:
     """By image. Of two annotations of one image, such as its boxes and its keypoints, the fuller counts."""
-    found = list(_from_yolo(finder, names, problems).items())
+    found = list(_from_yolo(finder, names, yolo, problems).items())
     for file in json_files:
         with problems.collected():
             found += _from_json(file, finder, names, problems).items()
@@ -57,20 +57,23 @@ def _from_json(file: Path, finder: ImageFinder, names: PointNames, problems: Pro
                 elif annotation.marks:
                     raise SkyprintError(f"{file} describes {name}, which is missing. Put the image in the folder.")
         return annotations
-    if "shapes" in keys or any(image.parent == file.parent for image in finder.candidates(file.stem)):
+    is_beside_an_image = any(image.parent == file.parent for image in finder.candidates(file.stem))
+    if keys & {"shapes", "imagePath"} or (is_beside_an_image and not keys):
         with malformed_as_message(file, "Labelme"):
             return read_labelme(document, file, finder, names)
     return {}  # some other JSON
 
 
-def _from_yolo(finder: ImageFinder, names: PointNames, problems: Problems) -> dict[Path, Annotation]:
+def _from_yolo(
+    finder: ImageFinder, names: PointNames, given: YoloSettings | None, problems: Problems
+) -> dict[Path, Annotation]:
     settings_near = cache(YoloSettings.near)
     annotations, unnamed = {}, []
     for image in finder.images:
         with problems.collected():
             file = label_file(image)
             if file and (file.parent != image.parent or _holds_numbers(file)):  # not a caption beside its image
-                settings = settings_near(file.parent)
+                settings = given or settings_near(file.parent)
                 annotations[image] = read_yolo(file, settings, names)
                 if not (names.order or settings.point_names):
                     unnamed.append(annotations[image])

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from skyprint.console import console
 from skyprint.data.files import absolute, files_under
@@ -42,19 +42,30 @@ class Boxes:
         path, finder = absolute(path), ImageFinder(images)
         if not path.exists():
             raise SkyprintError(f"{path} does not exist. Give --boxes a COCO, YOLO or DOTA file, or a folder of them.")
-        files = files_under(path, {".json", ".txt"}) if path.is_dir() else [path]
-        named = list(_read(files))
-        numbered = {str(int(image.stem)): image for image in images if image.stem.isdecimal()}
-        self.annotations = defaultdict(list)
+        files = (
+            [file for file in files_under(path, {".json", ".txt"}) if _may_hold_boxes(file)]
+            if path.is_dir()
+            else [path]
+        )
+        named = list(_read(files, images))
+        is_one_pair = len(images) == len(named) == 1 and path.suffix.lower() == ".txt"
+        self.annotations: dict[str, list[Annotation]] = defaultdict(list)
+        unmatched = []
         for name, annotation in named:
-            is_only_pair = (
-                len(images) == len(named) == 1 and annotation.file.suffix.lower() == ".txt" and path.is_file()
-            )
-            if image := images[0] if is_only_pair else finder.find(name, annotation.file) or numbered.get(name):
+            if not (image := images[0] if is_one_pair else finder.find(name, annotation.file)):
+                unmatched += [name] * bool(annotation.marks)
+            elif any(other.file.name == annotation.file.name for other in self.annotations[str(image)]):
+                raise SkyprintError(f"{path} has boxes for two images named like {image}. Give those of one folder.")
+            else:
                 self.annotations[str(image)].append(annotation)
-        if not self.annotations:
-            example = f" It has boxes for {named[0][0]!r}." if named else ""
-            raise SkyprintError(f"{path} names none of the images.{example} Name the boxes after their image's file.")
+        if unmatched and not self.annotations:
+            raise SkyprintError(
+                f"{path} names none of the images, but {unmatched[0]!r}. Name the boxes after their image's file."
+            )
+        if unmatched:
+            console.print(
+                f"{path} also has boxes for {len(unmatched)} images that were not given, such as {unmatched[0]}."
+            )
         self.classes = self._choose(classes, path)
 
     def windows(self, picture: Picture) -> Iterator[tuple[Window, Box]]:
@@ -88,14 +99,41 @@ class Boxes:
         return chosen
 
 
-def _read(files: list[Path]) -> Iterator[tuple[str, Annotation]]:
+def _may_hold_boxes(file: Path) -> bool:
+    return file.name != "classes.txt" and not file.name.lower().startswith(("readme", "license"))
+
+
+def _read(files: list[Path], images: Sequence[Path]) -> Iterator[tuple[str, Annotation]]:
     settings_near = cache(YoloSettings.near)
     for file in files:
         if file.suffix.lower() == ".json":
             with malformed_as_message(file, "COCO"):
-                found = read_coco(read_json(file), file, None)
+                document = read_json(file)
+                if isinstance(document, list):
+                    document = {"images": _images_of_results(document, file, images), "annotations": document}
+                found = read_coco(document, file, None)
             yield from found.items()
         elif is_dota(file):
             yield from read_dota(file).items()
-        elif file.name != "classes.txt":
+        else:
             yield file.stem, read_yolo(file, settings_near(file.parent), None)
+
+
+def _images_of_results(results: list[Any], file: Path, images: Sequence[Path]) -> list[Any]:
+    """A results list has only the ids of a data set's file. Where there is none, tools make them from file names."""
+    stated = {str(entry["image_id"]): entry.get("file_name") for entry in results}
+    if not all(stated.values()):
+        finder = ImageFinder(images)
+        folders = dict.fromkeys([*(image.parent for image in images[:1]), file.parent])
+        for other in (other for folder in folders for other in sorted(folder.glob("*.json")) if other != file):
+            if b'"file_name"' in other.read_bytes() and isinstance(document := read_json(other), dict):
+                listed = document.get("images", [])
+                knows_all = stated.keys() <= {str(image["id"]) for image in listed}
+                if knows_all and any(finder.candidates(image["file_name"]) for image in listed):
+                    return listed
+        if unknown := [key for key in stated if key.isdecimal() and not finder.candidates(key)]:
+            raise SkyprintError(
+                f"{file} has the image_id {unknown[0]}, which is the name of none of the images. "
+                "Put the COCO file that the ids come from beside it, or add a file_name to each result."
+            )
+    return [{"id": key, "file_name": name or key} for key, name in stated.items()]

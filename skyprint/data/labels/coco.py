@@ -1,4 +1,4 @@
-"""COCO files: a data set's, as CVAT and Roboflow write them, or a detector's list of results."""
+"""COCO files, as CVAT and Roboflow write them."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -13,9 +13,6 @@ from skyprint.errors import SkyprintError
 
 def read_coco(document: Any, file: Path, names: PointNames | None) -> dict[str, Annotation]:
     """By the name that the file gives each image. Without `names`, only boxes are read."""
-    if isinstance(document, list):  # results name an image by its id, which tools make from its file name
-        stated = {str(entry["image_id"]): entry.get("file_name", entry["image_id"]) for entry in document}
-        document = {"images": [{"id": key, "file_name": name} for key, name in stated.items()], "annotations": document}
     categories = {str(category["id"]): category for category in document.get("categories") or []}
     some_have_points = any(category.get("keypoints") for category in categories.values())
     marks = defaultdict(list)

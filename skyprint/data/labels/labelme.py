@@ -30,7 +30,7 @@ def read_labelme(document: Any, file: Path, finder: ImageFinder, names: PointNam
         kind = entry.get("shape_type") or "polygon"
         if len(shape.places) == 1:
             points.append(shape._replace(label=names.meaning(shape.label, file)))
-        elif kind == "polygon":
+        elif kind in ("polygon", "points"):
             polygons.append(shape)
         elif kind in ("rectangle", "rotation", "oriented_rectangle"):
             rectangles.append(shape)
@@ -57,7 +57,7 @@ def read_labelme(document: Any, file: Path, finder: ImageFinder, names: PointNam
 
 def _image_of(file: Path, stated: str, finder: ImageFinder, is_embedded: bool) -> Path | None:
     """The image beside the file comes first: pairs get renamed and moved, and `imagePath` goes stale."""
-    beside = [image for image in finder.candidates(file.stem) if image.parent == file.parent]
+    beside = [image for image in finder.candidates(file.stem) if image.with_suffix(file.suffix) == file]
     if beside:
         return next((image for image in beside if image in finder.candidates(stated)), beside[0])
     # A namesake in another class's folder is another picture.
@@ -68,8 +68,12 @@ def _image_of(file: Path, stated: str, finder: ImageFinder, is_embedded: bool) -
 
 def _objects(points: list[Shape], outlines: list[Shape], file: Path) -> list[tuple[Shape | None, list[Shape]]]:
     """Each aircraft's outline and points: by group id where there is one, else by the outline around them."""
-    if len(outlines) <= 1 and len({point.label for point in points}) == len(points):
-        return [(outlines[0] if outlines else None, points)]
+    if points and len({point.label for point in points}) == len(points):
+        around = [o for o in outlines if 2 * sum(_encloses(o, point.places[0]) for point in points) > len(points)]
+        own = min(around, key=lambda outline: np.ptp(outline.places, axis=0).prod(), default=None)
+        return [(own, points), *((outline, []) for outline in outlines if not any(outline is o for o in around))]
+    if not points and not outlines:
+        return [(None, [])]
     groups = defaultdict(list)
     for point in points:
         groups[point.group].append(point)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from skyprint.data.labels.finder import folded
 from skyprint.data.points import POINTS, no_points
 from skyprint.errors import SkyprintError
 
@@ -14,7 +15,7 @@ GENERIC = {"", "aircraft", "airplane", "aeroplane", "plane", "avion", "flugzeug"
 
 
 def squeezed(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())
+    return re.sub(r"[\W_]", "", folded(name))
 
 
 def _wing_names(*sides: str) -> list[str]:

@@ -15,6 +15,7 @@ from skyprint.errors import SkyprintError
 
 FILE_HEADINGS = ("file", "filename", "filepath", "path", "image", "imagepath", "imagename")
 LABEL_HEADINGS = ("label", "class", "classname", "category", "type")
+OWN_HEADINGS = {"headingdeg", "distance"}  # of the results that skyprint writes
 PART_HEADINGS = ("split", "part", "subset", "set")
 
 Rows = list[tuple[int, list[str]]]  # with the line on which each ends
@@ -25,23 +26,30 @@ class Entry(NamedTuple):
     part: str  # as the table spells it, or ""
 
 
-def read_table(file: Path, finder: ImageFinder, problems: Problems) -> dict[Path, Entry]:
-    """Empty for a table that names no images."""
+def read_table(file: Path, finder: ImageFinder, problems: Problems, is_meant: bool) -> dict[Path, Entry]:
+    """Empty for a table that names no images. Unless it `is_meant` to hold the labels, it must also look like it."""
     text = read_text(file)
     rows = max((_rows(text, delimiter, file) for delimiter in ",;\t|"), key=lambda rows: _fit(rows, finder))
-    if not _fit(rows, finder)[0]:
+    if (file_column := _file_column(rows, finder)) is None:
         return {}
-    file_column = _file_column(rows, finder)
     first = next(i for i, (_, row) in enumerate(rows) if _names_image(_cell(row, file_column), finder))
-    headings = next((row for _, row in reversed(rows[:first]) if sum(map(bool, row)) > 1), [])
-    headings, rows = [squeezed(heading) for heading in headings], rows[first:]
-    part_column = _column(headings, PART_HEADINGS)
-    label_column = _column(headings, LABEL_HEADINGS)
-    if label_column is None:
-        others = {i for _, row in rows for i, cell in enumerate(row) if cell} - {file_column, part_column}
-        if len(others) != 1:
+    titles = next((row for _, row in reversed(rows[:first]) if sum(map(bool, row)) > 1), [])
+    headings, rows = [squeezed(title) for title in titles], rows[first:]
+    part_column, label_column = _column(headings, PART_HEADINGS), _column(headings, LABEL_HEADINGS)
+    others = sorted({i for _, row in rows for i, cell in enumerate(row) if cell} - {file_column, part_column})
+    is_one_hot = len(titles) > 2 and all(sorted(_cell(r, i) for i in others)[-2:] == ["0", "1"] for _, r in rows)
+    has_suffixes = "." in _cell(rows[0][1], file_column)
+    looks_like_labels = (label_column is not None or is_one_hot or not headings) and not OWN_HEADINGS & {*headings}
+    # A list of classes has ids, which may look like the stems of numbered images.
+    if not (is_meant or looks_like_labels) or not (has_suffixes or 2 * len(rows) > len(finder.images) or is_meant):
+        return {}
+    if label_column is None and not is_one_hot:
+        if len(others) > 1:
             raise SkyprintError(f"{file} does not show which column holds the labels. Head that column `label`.")
-        label_column = others.pop()
+        label_column = others[0] if others else None
+
+    def label_in(row: list[str]) -> str:
+        return next(titles[i] for i in others if row[i] == "1") if is_one_hot else _cell(row, label_column)
 
     entries: dict[Path, Entry] = {}
     for line, row in rows:
@@ -51,7 +59,7 @@ def read_table(file: Path, finder: ImageFinder, problems: Problems) -> dict[Path
         with problems.collected():
             if headings and any(row[len(headings) :]):
                 raise SkyprintError(f"{file}, line {line}, has more cells than headings. Put quotes around its label.")
-            image, entry = _image(name, file, line, finder), Entry(_cell(row, label_column), _cell(row, part_column))
+            image, entry = _image(name, file, line, finder), Entry(label_in(row), _cell(row, part_column))
             if folded(entries.setdefault(image, entry).label) != folded(entry.label):
                 raise SkyprintError(f"{file}, line {line}, gives {name} a second label. Keep one.")
     return entries
@@ -76,13 +84,13 @@ def _fit(rows: Rows, finder: ImageFinder) -> tuple[int, int]:
     return named, sum(any(finder.candidates(cell) for cell in row) for row in split)
 
 
-def _file_column(rows: Rows, finder: ImageFinder) -> int:
+def _file_column(rows: Rows, finder: ImageFinder) -> int | None:
     """The one with the most distinct images: numbered labels may look like the stems of numbered files."""
     named = {(i, cell) for _, row in rows for i, cell in enumerate(row) if _names_image(cell, finder)}
     counts = Counter(i for i, _ in named)
     headed = {i for _, row in rows[:10] for i, cell in enumerate(row) if squeezed(cell) in FILE_HEADINGS}
     with_suffix = {i for i, cell in named if "." in cell}
-    return max(sorted(counts), key=lambda i: (i in headed, i in with_suffix, counts[i]))
+    return max(sorted(counts), key=lambda i: (i in headed, i in with_suffix, counts[i]), default=None)
 
 
 def _names_image(cell: str, finder: ImageFinder) -> bool:
