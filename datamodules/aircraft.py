@@ -32,14 +32,15 @@ class _Chips(FolderDataModule):
 
 
 class KeypointDataModule(_Chips):
-    def __init__(self, augment: ChipAugmentation = ChipAugmentation(), **kwargs: Any) -> None:
+    def __init__(self, augment: ChipAugmentation = ChipAugmentation(), upright: float = 0.0, **kwargs: Any) -> None:
         """Whole chips with their points, for the detector. Chips without points are left out.
 
         Args:
             augment: How training chips vary.
+            upright: The share of training views that are about nose up, as the detector's second look is.
         """
         super().__init__(**kwargs)
-        self.augment = augment
+        self.augment, self.upright = augment, upright
 
     def samples(self, part: str) -> list[Sample]:
         known = is_known(np.stack([sample.points for sample in self.splits.train])).sum(axis=0)
@@ -57,7 +58,7 @@ class KeypointDataModule(_Chips):
         return samples
 
     def preparer(self) -> Prepare:
-        return _WholeChip(self.size, self.augment)
+        return _WholeChip(self.size, self.augment, self.upright)
 
 
 class AircraftDataModule(_Chips):
@@ -109,11 +110,16 @@ class AircraftDataModule(_Chips):
 class _WholeChip:
     size: int
     augment: ChipAugmentation
+    upright: float
+
+    def __post_init__(self) -> None:
+        self.augment_upright = replace(self.augment, rotate=6, scale=(0.85, 1.1), shift=0.04)
 
     def __call__(self, sample: Sample, rng: np.random.Generator | None) -> dict[str, np.ndarray]:
-        image, points, _ = aircraft_view(sample.read(), sample.points, self.size, "none")
+        is_upright = rng is not None and rng.random() < self.upright and is_known(sample.points).all()
+        image, points, _ = aircraft_view(sample.read(), sample.points, self.size, "nose_tail" if is_upright else "none")
         if rng is not None:
-            image, points = self.augment(image, points, rng)
+            image, points = (self.augment_upright if is_upright else self.augment)(image, points, rng)
         return {"image": image, "points": points}
 
 

@@ -13,6 +13,7 @@ data:
     batch_size: 64
     steps_per_epoch: 200
     val_fraction: 0.1
+    upright: 0.45
     augment: {rotate: 180, scale: [0.55, 1.2], shift: 0.06, colour: 0.3, blur: 0.2}
 trainer:
   max_epochs: 20

@@ -9,6 +9,7 @@ data:
   class_path: skyprint.datamodules.KeypointDataModule
   init_args:
     steps_per_epoch: 250
+    upright: 0.3
     augment: {rotate: 180, scale: [0.85, 1.25], shift: 0.04}
 trainer:
   max_epochs: 2

@@ -80,13 +80,13 @@ def describe_figures(figures: dict[str, float]) -> str:
 def interval(scores: np.ndarray) -> tuple[float, float]:
     """Wilson's 95% interval, in percent, for the mean of one score from 0 to 1 an image. NaN is no score.
 
-    Scores that are not all 0 or 1 vary less, and count as that many more images.
+    Scores that are not all 0 or 1 vary less, and count as more images: up to three each.
     """
     scores = scores[np.isfinite(scores)]
     if not len(scores):
         return np.nan, np.nan
     mean, variance = float(scores.mean()), float(scores.var())
-    count = len(scores) * (mean * (1 - mean) / variance if variance > 1e-9 else 1)
+    count = len(scores) * (min(mean * (1 - mean) / variance, 3) if variance > 1e-9 else 1)
     centre, half = mean + Z_95**2 / (2 * count), Z_95 * (mean * (1 - mean) / count + (Z_95 / count / 2) ** 2) ** 0.5
     return 100 * (centre - half) / (1 + Z_95**2 / count), 100 * (centre + half) / (1 + Z_95**2 / count)
 

@@ -75,23 +75,27 @@ def _draw(queries: Embedded, gallery: Embedded | None, precisions: list[np.ndarr
         curve = precision_curve(queries.vectors, labels, *((gallery.vectors, gallery.labels) if gallery else ()))
         text = "The mean over the queries."
         yield Section("precision_recall", "Precision and recall", text, precision_recall_plot(RECALLS, curve))
-        yield from _votes(queries, searched.labels[nearest])
+        yield from _votes(
+            queries, searched.labels[nearest], np.linalg.norm(queries.vectors - searched.vectors[nearest[:, 0]], axis=1)
+        )
     if len(labels) > 2:
         shown = np.random.default_rng(0).permutation(len(labels))[:MOST_MAPPED]
         picture = layout_plot(ELargeVis(2).lay_out(queries.vectors[shown]), labels[shown])
         yield Section("map", "Map", "The queries' vectors, laid out by LargeVis without their labels.", picture)
 
 
-def _votes(queries: Embedded, near_labels: np.ndarray) -> Iterator[Section]:
+def _votes(queries: Embedded, near_labels: np.ndarray, gaps: np.ndarray) -> Iterator[Section]:
     votes = [Counter(row).most_common(1)[0] for row in near_labels.tolist()]
     picture = confusion_matrix(queries.labels.tolist(), [answer for answer, _ in votes])
     yield Section("confusion", "Confusion", "Queries by label and by the commonest class among their hits.", picture)
     rows = [
         [sample.name, sample.label, answer]
-        for sample, (answer, count) in zip(queries.samples, votes, strict=True)
-        if answer != sample.label and count >= SURE_VOTES * near_labels.shape[1]
+        for sample, (answer, count), is_close in zip(
+            queries.samples, votes, gaps <= np.percentile(gaps, 85), strict=True
+        )
+        if answer != sample.label and count >= SURE_VOTES * near_labels.shape[1] and is_close
     ]
-    text = "Nearly all of the nearest images are of one other class."
+    text = "These lie well inside another class."
     yield Section("suspects", "Likely wrong labels", text, table=[["file", "label", "its hits"], *rows])
 
 

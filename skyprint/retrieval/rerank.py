@@ -18,6 +18,7 @@ CONTINUATION = 0.95  # the chance that the walk on the graph takes another step
 UNFAMILIAR, FAMILIAR = 0.7, 0.85
 LEAST_APPEARANCE_WEIGHT = 0.01
 COPY_RATIO = 0.7  # a copy differs from the query by less than this share of what its tenth best match does
+VIEW_PREFERENCE = 20
 LEAST_CHANCE = 1e-6
 LARGEST_DISTANCE = 1 + LEAST_APPEARANCE_WEIGHT
 
@@ -37,7 +38,9 @@ class Candidates:
         rank = np.empty(len(order))
         rank[order] = np.arange(1, len(order) + 1) / len(order)
         trust = np.interp(self.familiarity[order[:SURROUNDINGS]].mean(), (UNFAMILIAR, FAMILIAR), (0, 1))
-        same_class = self.kinship @ self.cues.kinship(query.vectors, query.familiarity).mean(axis=0)
+        # Shadows and street grids give an archive usual orientations, so the views that match it best count most.
+        views = np.exp(VIEW_PREFERENCE * likeness.max(axis=0))
+        same_class = self.kinship @ (views @ self.cues.kinship(query.vectors, query.familiarity) / views.sum())
         distances = trust * _class_distance(same_class) + (1 - trust + LEAST_APPEARANCE_WEIGHT) * rank
 
         unlikeness = np.maximum(1 - likeness.max(axis=1), 0)
