@@ -87,9 +87,9 @@ def label_file(image: Path) -> Path | None:
 def read_yolo(file: Path, settings: YoloSettings, names: PointNames | None) -> Annotation:
     """Without `names`, only boxes are read."""
     lines = []
-    for number, line in enumerate(read_text(file).splitlines(), 1):
+    for number, text in enumerate(read_text(file).splitlines(), 1):
         try:
-            lines += [_numbers(line)] if line.strip() else []
+            lines += [_numbers(text)] if text.strip() else []
         except ValueError as error:
             raise SkyprintError(f"{file}, line {number}, is no YOLO label ({error}). Export it again.") from error
     order = (names.order if names else []) or settings.point_names
