@@ -13,6 +13,8 @@ from skyprint.training import shared_features
 
 
 def note(kind, value):
+    if "PROBE_FOLDER" not in os.environ:  # a saved config still names the probe
+        return
     with Path(os.environ["PROBE_FOLDER"], f"{os.getpid()}.jsonl").open("a") as file:
         print(json.dumps([kind, value]), file=file)
 
