@@ -20,9 +20,10 @@ def explanation_sheet(explanation: Explanation) -> Image.Image:
     """The chip, the view, Grad-CAM whole and stitched, and attention; below them, each part."""
     answer, view = explanation.answer, explanation.view.image
     figure, grid = tile_grid(1 if explanation.parts is None else 2, len(POINTS), header_inches=0.35)
-    figure.suptitle(f"Evidence for {explanation.type} ({answer.probabilities[explanation.type]:.0%})")
+    other = f"; the answer is {answer.type}" if answer.type != explanation.type else ""
+    figure.suptitle(f"Evidence for {explanation.type} ({answer.probabilities[explanation.type]:.0%}){other}")
     chip, upright, whole, stitched, attention = grid[0]
-    show(chip, explanation.image, f"{answer.type}, heading {round(answer.heading_deg) % 360}°")
+    show(chip, explanation.image, f"Heading {round(answer.heading_deg) % 360}°")
     draw_points(chip, answer.point_array())
     show(upright, view, "As the classifier sees it")
     show(whole, _overlay(view, explanation.whole), f"Grad-CAM at {explanation.layer}")
