@@ -162,5 +162,6 @@ def test_with_no_labels_training_still_gives_a_useful_model(scenes, tmp_path):
     for path in scenes.glob("train/*/*"):
         shutil.copy(path, tmp_path / "flat")
     skyprint("train-retrieval", tmp_path / "flat", "--out", tmp_path / "model", "--recipe=smoke")
+    assert Embedder.load(tmp_path / "model").backbone.spec.stages == 1
     skyprint("evaluate", tmp_path / "model", scenes, "--out", tmp_path)
     assert json.loads((tmp_path / "figures.json").read_text())["map_gallery"] > 60  # by chance, 14

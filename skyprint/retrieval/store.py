@@ -21,7 +21,7 @@ FORMAT = 1
 TABLE = "images"
 LARGEST_EXACT = 50_000  # more rows get an approximate index
 ROWS_PER_PARTITION = 1000
-PROBES = 32
+PROBES = 40
 
 
 class Store:

@@ -112,6 +112,8 @@ def aircraft_model(*stages: Stage) -> SavedModel:
 def train_retrieval(job: Job, out: Path, overwrite: bool = False) -> Outcome | None:
     check_destination(out, overwrite)
     stage = job.retrieval_stage()
+    if not stage.splits.classes:  # unguided, the earlier stages would sort scenes by colour and grain
+        stage = replace(job, overrides={"model.network.stages": "1"} | job.overrides).retrieval_stage()
     if stage.splits.classes and not stage.is_trained:
         stage.train()
     else:  # the reducer may have failed, or have other settings now
