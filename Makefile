@@ -32,7 +32,7 @@ install: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --editable ".[dev]"
+	$(BIN)/python -m pip install --editable ".[dev,web]"
 	touch $@
 
 $(GENERATED)/%: | $(INSTALLED)
@@ -51,7 +51,7 @@ sweep: $(call needs,aircraft)
 	$(SKYPRINT) sweep $(call data,aircraft) --online --out "$(or $(OUT),out/sweep)" $(OPTIONS)
 
 benchmark: $(INSTALLED)
-	$(BIN)/python -m pip install --quiet --editable ".[benchmark]"
+	$(BIN)/python -m pip install --quiet --editable ".[benchmark,web]"
 	$(BIN)/python -m benchmarks $(ARGS)
 
 # The default recipes, with smaller images and fewer steps.

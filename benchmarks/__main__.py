@@ -5,7 +5,7 @@ import os
 import platform
 from pathlib import Path
 
-from benchmarks import commands, steps, vectors
+from benchmarks import archive, commands, steps, vectors
 from benchmarks.workbench import Workbench
 
 GROUPS = {
@@ -15,6 +15,9 @@ GROUPS = {
         commands.embedding,
         commands.recognition,
         commands.starting,
+        archive.tiles,
+        archive.serving,
+        archive.pretrained,
         vectors.reduction,
         vectors.layout,
         vectors.search,
@@ -26,7 +29,7 @@ GROUPS = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Time skyprint beside its peers.")
-    parser.add_argument("--only", nargs="+", choices=GROUPS, default=GROUPS, help="the next three need `training`")
+    parser.add_argument("--only", nargs="+", choices=GROUPS, default=GROUPS, help="the next five need `training`")
     parser.add_argument("--chips", type=Path, help="type folders to train on (default: generated)")
     parser.add_argument("--scenes", type=Path, help="class folders to train on (default: generated)")
     parser.add_argument("--seed", type=int, default=0)

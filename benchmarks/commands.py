@@ -41,12 +41,14 @@ def recognition(bench: Workbench) -> Iterator[Row]:
     yield Row("`recognize`, 96 chips", skyprint("recognize", model, few, "--out", out), "the paper's networks", peer)
     yield Row("`recognize`, 960 chips", skyprint("recognize", model, many, "--out", out))
     yield Row("`Recognizer.predict`, each of 96 chips", apart(_recognize, model, few)[0])
+    bare = shutil.copytree(many, bench.folder / "bare", ignore=shutil.ignore_patterns("*.json"), dirs_exist_ok=True)
+    yield Row("`label`, 960 chips", skyprint("label", model, bare))
+    shutil.rmtree(bare)
     yield Row("`check`, 960 chips", apart(_check, many)[0])
 
 
 def starting(bench: Workbench) -> Iterator[Row]:
-    scenes, index = bench.generated("scenes", 1040), bench.folder / "index-1040"
-    skyprint("index", bench.model("retrieval"), scenes, "--out", index)
+    index = bench.index()
     chip, scene = (min(bench.generated(*kind).glob("*/*.jpg")) for kind in [("aircraft", 96), ("scenes", 104)])
     peer = "`import timm`", python("-c", "import timm", repeats=3)
     yield Row("`search`, one image, cold", skyprint("search", index, scene, repeats=3), *peer)

@@ -4,12 +4,15 @@ import shutil
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from benchmarks.measure import Cost, Row, apart, timed
 from benchmarks.workbench import Workbench
+
+if TYPE_CHECKING:
+    from skyprint.retrieval.store import Store
 
 CLASSES, MODES, LATENT = 7, 4, 24
 QUERIES = 200
@@ -103,18 +106,32 @@ def _lay_out(name: str) -> list[Cost]:
     return [Cost(seconds, note=f"keeps {kept:.1%} of 15 neighbours")]
 
 
-def _store(folder: Path) -> list[Cost]:
-    from skyprint.retrieval.cues import APPEARANCE_WIDTH
-    from skyprint.retrieval.store import Store
+def vector_store(folder: Path, dimensions: int) -> "Store":
+    """An index's table, for vectors that come from no image."""
+    from skyprint.data.saved_model import SavedModel
+    from skyprint.retrieval.fitting import APPEARANCE_WIDTH
+    from skyprint.retrieval.location import Folder
+    from skyprint.retrieval.store import Store, schema
 
+    Folder(folder).create(SavedModel("retrieval"), schema("none", dimensions, APPEARANCE_WIDTH))
+    return Store(Folder(folder))
+
+
+def put_vectors(store: "Store", vectors: np.ndarray, first: int) -> None:
+    """Each row's file is its number."""
+    names, width = list(map(str, range(first, first + len(vectors)))), store.schema.field("appearance").type.list_size
+    columns: dict[str, Any] = {name: [None] * len(vectors) for name in store.schema.names}
+    appearances = np.zeros((len(vectors), width), np.float16)
+    store.put(columns | {"id": names, "file": names, "vector": vectors, "appearance": appearances})
+
+
+def _store(folder: Path) -> list[Cost]:
     vectors = features(1_000_000 + QUERIES, 64)[0][QUERIES:]
 
     def fill() -> None:
-        Store.create(folder, "none", 64, APPEARANCE_WIDTH)
-        store = Store(folder)
+        store = vector_store(folder, 64)
         for start in range(0, len(vectors), 50_000):
-            own, names = vectors[start : start + 50_000], list(map(str, range(start, start + 50_000)))
-            store.put([names, names, own, own[:, 0], np.zeros((len(own), APPEARANCE_WIDTH), np.float16)], False)
+            put_vectors(store, vectors[start : start + 50_000], start)
         store.speed_up()
 
     return [Cost(timed(fill))]
@@ -123,10 +140,11 @@ def _store(folder: Path) -> list[Cost]:
 def _search(folder: Path) -> list[Cost]:
     import faiss
 
+    from skyprint.retrieval.location import Folder
     from skyprint.retrieval.store import Store
 
     queries, vectors = np.split(features(1_000_000 + QUERIES, 64)[0], [QUERIES])
-    store, flat = Store(folder), faiss.IndexFlatL2(64)
+    store, flat = Store(Folder(folder)), faiss.IndexFlatL2(64)
     flat.add(vectors)
     found = [store.nearest(query, 10, ["file"])["file"].to_pylist() for query in queries]
     recall = np.mean(

@@ -25,6 +25,11 @@ class Workbench:
             skyprint("generate", kind, "--out", data, "--count", count // CLASSES, "--size", 256, "--seed", count)
         return data / "train"
 
+    def index(self) -> Path:
+        index = self.folder / "index-1040"
+        skyprint("index", self.model("retrieval"), self.generated("scenes", 1040), "--out", index)
+        return index
+
     def training_data(self, kind: str) -> Path:
         if kind == "aircraft":
             return self.chips or self.generated("aircraft", 280)

@@ -5,12 +5,16 @@ Both compute the network's `infer`. The first needs no PyTorch, whose import tak
 
 import ctypes
 from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from skyprint.data.batches import Pace, cores
 from skyprint.data.saved_model import SavedModel
 from skyprint.errors import SkyprintError
+
+if TYPE_CHECKING:
+    from skyprint.networks.network import Network
 
 GRAPHS = "graphs"  # the component that holds an ONNX graph for each network
 GPU_PACE = Pace(batch_size=32, workers=min(cores(), 8))
@@ -35,7 +39,9 @@ def load_engine(saved: SavedModel, component: str, device: str | None = None) ->
     graph = saved.arrays_of(GRAPHS).get(component)
     if device == "cpu" and graph is not None:
         return CompiledEngine(saved.settings[component], graph.tobytes())
-    return TorchEngine(saved, component, device)
+    from skyprint.networks.catalogue import NETWORKS
+
+    return TorchEngine(NETWORKS[component].from_saved(saved, device))
 
 
 class CompiledEngine(Engine):
@@ -62,12 +68,9 @@ class CompiledEngine(Engine):
 
 
 class TorchEngine(Engine):
-    def __init__(self, saved: SavedModel, component: str, device: str) -> None:
-        from skyprint.networks.catalogue import NETWORKS
-
-        super().__init__(saved.settings[component])
-        self.network = NETWORKS[component].from_saved(saved, device)
-        self.pace = self.network.pace
+    def __init__(self, network: "Network[Any]") -> None:
+        super().__init__(network.settings)
+        self.network, self.pace = network, network.pace
 
     def __call__(self, *inputs: np.ndarray) -> list[np.ndarray]:
         return self.network.run(*inputs)

@@ -1,13 +1,17 @@
 import csv
 import os
+import shutil
+import socket
 from pathlib import Path
 
+import numpy as np
 import pytest
+import rasterio
 
 from skyprint.cli import main
 from skyprint.data.labels.names import PointNames
 from skyprint.data.survey import survey
-from skyprint.data.synthetic import write_aircraft, write_scenes
+from skyprint.data.synthetic import draw_scene, write_aircraft, write_scenes
 
 # No test may download weights or reach W&B.
 os.environ |= {"HF_HUB_OFFLINE": "1", "WANDB_ERROR_REPORTING": "false", "WANDB_SILENT": "true"}
@@ -33,6 +37,31 @@ def read_data(data, points=None):
 def read_csv(path):
     with path.open(newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file))
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return str(probe.getsockname()[1])
+
+
+def program(*names):
+    """The path of one of these. Without any the test is skipped, unless .ci/run has installed them all."""
+    if path := next(filter(None, map(shutil.which, names)), None):
+        return path
+    (pytest.fail if "SKYPRINT_ALL_TESTS" in os.environ else pytest.skip)(f"{names[0]} is not installed")
+
+
+def write_mosaic(path, kinds, crs="EPSG:32633", transform=None):
+    """A GeoTIFF of 64 px scenes at 10 m a pixel, laid out as in `kinds`. None leaves nodata."""
+    rng, blank = np.random.default_rng(7), np.zeros((64, 64, 3), np.uint8)
+    pixels = np.vstack([np.hstack([draw_scene(kind, rng, 64) if kind else blank for kind in row]) for row in kinds])
+    height, width, _ = pixels.shape
+    transform = transform or rasterio.Affine(10, 0, 500_000 - 320, 0, -10, 320)  # the first centre is 15 E, 0 N
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with rasterio.open(path, "w", "GTiff", width, height, 3, crs, transform, "uint8", nodata=0) as file:
+        file.write(np.moveaxis(pixels, 2, 0))
+    return path
 
 
 @pytest.fixture

@@ -40,6 +40,6 @@ class Probe(Callback):
 
 if "PROBE_FOLDER" in os.environ:
     SavedModel.save = recorded(SavedModel.save, "saved", lambda _, path, *rest: str(path))
-    shared_features.pool_samples = recorded(
-        shared_features.pool_samples, "embedded", lambda _, samples, __: [sample.name for sample in samples]
+    shared_features._pool = recorded(
+        shared_features._pool, "embedded", lambda _, tasks, __: [f"{view} {own.name}" for view, (_, own) in tasks]
     )

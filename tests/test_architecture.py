@@ -10,7 +10,7 @@ import torch
 
 ROOT = Path(__file__).parents[1]
 TOP_LEVEL = ("lightning_modules", "datamodules", "callbacks")
-LAYERS = [{"networks", "reduction", "data"}, {"aircraft", "retrieval"}, {"training", "reports"}, {"cli"}]
+LAYERS = [{"networks", "reduction", "data"}, {"aircraft", "retrieval"}, {"training", "reports"}, {"web"}, {"cli"}]
 
 
 def imports(folder):
@@ -25,7 +25,7 @@ def imports(folder):
     return {name.removeprefix("skyprint.").split(".")[0] for name in names}
 
 
-@pytest.mark.parametrize("level", range(3))
+@pytest.mark.parametrize("level", range(4))
 def test_no_layer_imports_one_above_it(level):
     for package in LAYERS[level]:
         assert not imports(f"skyprint/{package}") & set().union(*LAYERS[level + 1 :])

@@ -7,6 +7,7 @@ import torch
 from skyprint.data.splits import split
 from skyprint.data.survey import survey
 from skyprint.datamodules import AircraftDataModule, KeypointDataModule
+from skyprint.datamodules.adaptation import Adaptation
 from skyprint.datamodules.augment import ChipAugmentation, SceneAugmentation
 from skyprint.datamodules.sampling import TrainingDraws, evaluation_draws
 from skyprint.errors import SkyprintError
@@ -82,7 +83,9 @@ def test_chips_without_points_train_the_classifier_on_detected_ones(few_chips, a
     bare = [path for path in labelled if path.parent.name == "twin_airliner"]
     for path in bare:
         path.with_suffix(".json").unlink()
-    assert len(KeypointDataModule(root=str(few_chips)).samples("train")) == len(labelled) - len(bare)
+    assert len(KeypointDataModule(adaptation=Adaptation(enough=0), root=str(few_chips)).samples("train")) == len(
+        labelled
+    ) - len(bare)
     samples = AircraftDataModule(root=str(few_chips), detector=str(aircraft_model)).samples("train")
     errors = {s.path: np.linalg.norm(s.points - labelled[s.path], axis=1).mean() for s in samples}
     assert {path for path, error in errors.items() if error > 0} == set(bare)

@@ -2,14 +2,13 @@
 
 import json
 import os
-import socket
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import BRIEF, read_csv, skyprint
+from conftest import BRIEF, free_port, read_csv, skyprint
 
 from skyprint import Embedder
 from skyprint.data.saved_model import SavedModel
@@ -51,12 +50,6 @@ def launch(folder, launcher, *arguments, environments=({},)):
     return {
         kind: [[v for k, v in notes if k == kind] for notes in ranks] for kind in ("ghm", "image", "saved", "embedded")
     }
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return str(probe.getsockname()[1])
 
 
 def assert_metrics_equal_one_process(folder, scratch):
@@ -104,7 +97,9 @@ def test_retrieval_under_a_launcher(launcher, data, tmp_path):
         notes = launch(tmp_path, [], *command, environments=nodes)
 
     shares = [[path for call in rank for path in call] for rank in notes["embedded"]]
-    assert all(shares) and sorted(shares[0] + shares[1]) == sorted(map(str, data.glob("*/*.jpg")))
+    assert all(shares) and sorted(shares[0] + shares[1]) == sorted(
+        f"{view} {path}" for path in data.glob("*/*.jpg") for view in range(3)
+    )
     assert sorted(rank.count(str(model)) for rank in notes["saved"]) == [0, 1]
     (folder,) = tmp_path.glob("model.run/*")
     assert_metrics_equal_one_process(folder, tmp_path)

@@ -11,7 +11,7 @@ import time
 import numpy as np
 import pytest
 import torch
-from conftest import read_csv, skyprint
+from conftest import read_csv, skyprint, write_mosaic
 
 from skyprint import Embedder, Index
 from skyprint.data.saved_model import SavedModel
@@ -19,9 +19,7 @@ from skyprint.data.saved_model import SavedModel
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits")
 
 FULL_DISK = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))"
-SMALL_COMMITS = (
-    "import skyprint.retrieval.embedder as e, skyprint.retrieval.index as i; i.COMMIT_EVERY = e.MAPPED_TOGETHER = 2"
-)
+SMALL_COMMITS = "import skyprint.retrieval.indexing as i; i.COMMIT_EVERY = 4"
 
 
 def start(*arguments, before="pass"):
@@ -78,6 +76,16 @@ def test_a_killed_index_opens_and_the_same_command_finishes_it(retrieval_model, 
     kept = len(index)
     assert 0 < kept < 140 and len(index.search(min(scenes.glob("*/*/*")), k=1000)[0]) == kept
     assert (index.add(scenes), len(index)) == (140 - kept, 140)
+
+
+def test_a_scene_resumes_at_the_tile_where_it_was_killed(retrieval_model, tmp_path):
+    scene = write_mosaic(tmp_path / "scene.tif", [["forest", "water"] * 3] * 6)
+    command = ("index", retrieval_model, scene, "--out", tmp_path / "index", "--tile=64", "--overlap=48")
+    kill_when(start(*command, before=SMALL_COMMITS), lambda: len(list(tmp_path.glob("index/*/data/*"))) > 3)
+    index = Index.open(tmp_path / "index")
+    kept = len(index)
+    assert 0 < kept < 441 and [index.add(scene), index.add(scene)] == [441 - kept, 0]
+    assert len({hit.window for hit in index.search(scene, k=1000)[0]}) == len(index) == 441
 
 
 def test_two_writers_index_each_image_once(retrieval_model, scenes, tmp_path):

@@ -46,10 +46,10 @@ def test_a_bad_annotation(train, few_chips, spoil, named):
     assert str(annotation) in message and named in message
 
 
-def test_no_points_at_all(train, few_chips):
+def test_no_points_at_all_in_a_recipe_that_does_not_adapt(train, few_chips):
     for annotation in few_chips.glob("*/*.json"):
         annotation.unlink()
-    assert "Labelme" in train()
+    assert "Labelme" in train("--detector.data.adaptation.enough=0")
 
 
 @pytest.mark.parametrize(

@@ -9,13 +9,15 @@ from PIL import Image
 from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs
 
-from skyprint import Embedder, Index
+from benchmarks.vectors import put_vectors, vector_store
+from skyprint import ELargeVis, Embedder, Index
 from skyprint.data.saved_model import SavedModel
 from skyprint.data.synthetic import write_scenes
-from skyprint.retrieval import index as index_module
-from skyprint.retrieval import store
+from skyprint.reduction.distances import unit_rows
+from skyprint.retrieval import searching, store
 from skyprint.retrieval.cues import Cues
 from skyprint.retrieval.embedder import Embedding
+from skyprint.retrieval.fitting import Seen
 from skyprint.retrieval.rerank import Candidates
 from skyprint.retrieval.scores import average_precisions, mean_average_precision
 
@@ -70,7 +72,8 @@ def test_search_ranks_the_whole_index_exactly(retrieval_model, scenes, embedded,
     index = (tmp_path / "index").rename(tmp_path / "moved")
     skyprint("search", index, scenes / "test", "-k", 1000, "--no-rerank", "--out", tmp_path / "hits.csv")
     rows = read_csv(tmp_path / "hits.csv")
-    assert list(rows[0]) == ["query", "rank", "file", "distance"] and len(rows) == 35 * 105
+    assert list(rows[0]) == ["query", "rank", "file", "distance", "x", "y", "width", "height", "lon", "lat"]
+    assert len(rows) == 35 * 105
     (queries, _, query_vectors), (files, _, vectors) = embedded["test"], embedded["train"]
     true = dict(zip(files, cdist(query_vectors[-1:], vectors)[0], strict=True))
     last = rows[-105:]
@@ -114,7 +117,7 @@ def test_a_turned_mirrored_or_recompressed_copy_finds_its_original_first(
 ):
     if is_large:
         for name, value in {"RERANKED_WHOLE": 50, "NEAR_MEAN": 20, "NEAR_EACH_VIEW": 3}.items():
-            monkeypatch.setattr(index_module, name, value)
+            monkeypatch.setattr(searching, name, value)
     index = Index.create(tmp_path / "index", Embedder.load(retrieval_model))
     index.add(scenes / "train")
     originals = sorted(scenes.glob("train/*/*"))[::5]
@@ -128,33 +131,49 @@ def test_a_turned_mirrored_or_recompressed_copy_finds_its_original_first(
 
 
 def test_reranking_follows_chains_of_similar_scenes_where_the_classes_say_nothing():
-    steps = np.linspace(0, 2.5, 60)
+    steps = np.linspace(0, 2.5, 90)
     arc = np.stack([np.cos(steps), np.sin(steps)], axis=1)
     appearances = np.vstack([np.pad(arc, [(0, 0), (0, 1)], constant_values=side) for side in (0.3, -0.3)])
-    vectors = np.tile([[1.0, 0], [0, 1]], (60, 1))  # classes that cut across the two arcs
+    vectors = np.tile([[1.0, 0], [0, 1]], (90, 1))  # classes that cut across the two arcs
     cues = Cues(np.eye(3), np.eye(2), 1)
     query = Embedding(None, vectors[:1], np.ones(1), appearances[:1] / np.linalg.norm(appearances[0]))
     unfamiliar, familiar = (
-        Candidates(cues, vectors, np.full(120, level), appearances).distances(query).argsort()[:60]
+        Candidates(cues, vectors, np.full(180, level), appearances).distances(query).argsort()[:90]
         for level in (0.4, 1)
     )
-    assert set(unfamiliar) == set(range(60))
-    assert set(familiar[10:]) <= set(range(0, 120, 2))
+    assert set(unfamiliar) == set(range(90))
+    assert set(familiar[10:]) <= set(range(0, 180, 2))
 
 
 def test_a_large_table_gets_an_approximate_index_that_finds_the_same(tmp_path, monkeypatch):
     monkeypatch.setattr(store, "LARGEST_EXACT", 1000)
     monkeypatch.setattr(store, "ROWS_PER_PARTITION", 200)
-    vectors = make_blobs(8000, n_features=16, centers=30, random_state=0)[0].astype(np.float32)
-    store.Store.create(tmp_path, "model", 16, 2)
-    table = store.Store(tmp_path)
-    names = [str(row) for row in range(8000)]
-    table.put([names, names, vectors, vectors[:, 0], vectors[:, :2].astype(np.float16)], replaces_some=False)
-    table.speed_up()
-    assert len(list(table.table.list_indices())) == 1
+    vectors = make_blobs(9000, n_features=16, centers=30, random_state=0)[0].astype(np.float32)
+    table = vector_store(tmp_path, 16)
+    for start, stop in [(0, 900), (900, 5000), (5000, 8000), (8000, 9000)]:  # exact, indexed, added to, doubled
+        put_vectors(table, vectors[start:stop], start)
+        table.speed_up()
+        covered = [table.table.index_stats(index.name).num_indexed_rows for index in table.table.list_indices()]
+        assert covered == [stop] * 2 * (stop > 1000)
     for row, distances in zip(vectors[:20], cdist(vectors[:20], vectors), strict=True):
         assert set(table.nearest(row, 10, ["file"])["file"].to_pylist()) == set(map(str, distances.argsort()[:10]))
-    assert len(table.nearest(vectors[0], 8000, ["file"])) == 8000
+    assert len(table.nearest(vectors[0], 9000, ["file"])) == 9000
+    farthest = str(distances.argmax())
+    assert table.nearest(row, 5, ["file"], f"file = '{farthest}'")["file"].to_pylist() == [farthest]
+
+
+def test_varied_views_teach_the_map_and_the_appearance_what_to_ignore():
+    rng, labels = np.random.default_rng(0), np.arange(120) % 3
+    scenes = np.hstack([np.eye(3)[labels], 0.15 * rng.normal(size=(120, 13))])
+    views = unit_rows((scenes + np.pad(rng.normal(size=(4, 120, 2)), [(0, 0), (0, 0), (14, 0)])).reshape(-1, 16))
+    *views, unseen = views.reshape(4, 120, 16)
+    moved = {}
+    for count in (1, 3):
+        seen, reducer = Seen(np.stack(views[:count]), labels), ELargeVis(4)
+        mapping = seen.fit_mapping(reducer)
+        ways = mapping, seen.fit_cues(16, reducer.layout_, 1).appearances
+        moved[count] = np.array([np.linalg.norm(way(unseen) - way(views[0]), axis=1).mean() for way in ways])
+    assert (moved[3] < moved[1] * (0.7, 0.95)).all()
 
 
 def test_with_no_labels_training_still_gives_a_useful_model(scenes, tmp_path):

@@ -23,4 +23,5 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
           cache: pip
+      - uses: mamba-org/setup-micromamba@v2
       - run: bash .ci/run

@@ -14,7 +14,7 @@ data:
     steps_per_epoch: 100
     val_fraction: 0.1
     point_jitter: 0.015
-    augment: {scale: [0.92, 1.08], shift: 0.02, colour: 0.3, blur: 0.2}
+    augment: {rotate: 5, scale: [0.85, 1.12], shift: 0.04, colour: 0.5, blur: 0.35}
 trainer:
   max_epochs: 20
   callbacks:

@@ -7,6 +7,7 @@ model:
       size: 224
       posture: nose_fuselage
       non_local: stage2
+      scaled_attention: false
       parts: true
       whole: false
       part_width: 512

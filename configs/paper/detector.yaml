@@ -13,6 +13,7 @@ data:
     batch_size: 32
     steps_per_epoch: 100
     test_fraction: 0.4
+    adaptation: {enough: 0}
     augment: {rotate: 180, scale: [0.8, 1.2], shift: 0.05}
 trainer:
   max_epochs: 40

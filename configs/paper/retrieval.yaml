@@ -18,4 +18,4 @@ trainer:
     - class_path: skyprint.callbacks.ExportNetwork
 reducer:
   class_path: skyprint.callbacks.FitReducer
-  init_args: {n_components: 64, guided: false}
+  init_args: {n_components: 64, guided: false, variants: 0, int8: false}

@@ -10,6 +10,7 @@ data:
   init_args:
     steps_per_epoch: 250
     upright: 0.3
+    adaptation: {generated: 300}
     augment: {rotate: 180, scale: [0.85, 1.25], shift: 0.04}
 trainer:
   max_epochs: 2

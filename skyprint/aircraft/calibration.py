@@ -8,7 +8,7 @@ import numpy as np
 from skyprint.aircraft.doubt import MOST_REFERENCES, Doubt, Evidence
 from skyprint.aircraft.recognizer import Recognizer
 from skyprint.data.batches import map_batches
-from skyprint.data.samples import Sample
+from skyprint.data.samples import Sample, at_most
 
 MOST_VALIDATION_CHIPS = 1000
 
@@ -22,12 +22,15 @@ def gather_evidence(
     return _joined(list(map_batches(work, samples, recognizer.detector.pace, "Recognizing")))
 
 
-def calibrate(recognizer: Recognizer, train: Sequence[Sample], val: Sequence[Sample]) -> Doubt:
+def hard_evidence(recognizer: Recognizer, val: Sequence[Sample]) -> Evidence:
     """The validation chips are few and easy, so each is also shown turned and at half its resolution."""
-    train, val = _at_most(train, MOST_REFERENCES if recognizer.types else 1), _at_most(val, MOST_VALIDATION_CHIPS)
-    seen = [gather_evidence(recognizer, val, change) for change in (np.asarray, _turned_and_coarser)]
-    labels = label_indices(recognizer, val)
-    return Doubt.fit(gather_evidence(recognizer, train), _joined(seen), np.tile(labels, len(seen)), len(val))
+    return _joined([gather_evidence(recognizer, val, change) for change in CHANGES])
+
+
+def calibrate(recognizer: Recognizer, train: Sequence[Sample], val: Sequence[Sample]) -> Doubt:
+    train, val = at_most(train, MOST_REFERENCES if recognizer.types else 1), at_most(val, MOST_VALIDATION_CHIPS)
+    labels = np.tile(label_indices(recognizer, val), len(CHANGES))
+    return Doubt.fit(gather_evidence(recognizer, train), hard_evidence(recognizer, val), labels, len(val))
 
 
 def label_indices(recognizer: Recognizer, samples: Sequence[Sample]) -> np.ndarray:
@@ -40,8 +43,7 @@ def _turned_and_coarser(image: np.ndarray) -> np.ndarray:
     return cv2.resize(cv2.rotate(image, cv2.ROTATE_90_CLOCKWISE), size, interpolation=cv2.INTER_AREA)
 
 
-def _at_most(samples: Sequence[Sample], count: int) -> Sequence[Sample]:
-    return samples[:: -(-len(samples) // count)]
+CHANGES = (np.asarray, _turned_and_coarser)
 
 
 def _joined(parts: list[Evidence]) -> Evidence:

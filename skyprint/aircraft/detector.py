@@ -12,6 +12,7 @@ from skyprint.engines import Engine
 
 SETTLED = 0.12  # a second look that moves no point by more than this share of the aircraft confirms the first
 OTHER_STARTS = [(90, 1.0), (180, 1.4), (270, 1.4), (45, 2.0)]  # turns and zooms
+VOTING_TURNS = (0, 112, 225, 337)
 
 
 class Detections(NamedTuple):
@@ -25,10 +26,25 @@ def detect_points(detector: Engine, images: Sequence[np.ndarray]) -> Detections:
     if not detector.spec.refine:
         return first
     found = _look_upright(detector, images, first.points)
-    moved = np.linalg.norm(found.points - first.points, axis=2).max(axis=1)
-    for index in np.flatnonzero(moved > SETTLED * extent(found.points)).tolist():
+    for index in np.flatnonzero(point_gaps(first.points, found.points) > SETTLED).tolist():
         found.points[index], found.sharpness[index] = _search(detector, images[index], found.points[index])
     return found
+
+
+def agreed_points(detector: Engine, images: Sequence[np.ndarray]) -> tuple[Detections, np.ndarray]:
+    """The points that most of several turned views find, and the share of the views that do."""
+    size = detector.spec.size
+    views = ([turned(letterbox(image, size), size, degrees, 1) for image in images] for degrees in VOTING_TURNS)
+    looks = [_look(detector, images, own, mirror_too=False) for own in views]
+    points, sharp = (np.stack(column) for column in zip(*looks, strict=True))
+    support = (point_gaps(points[:, None], points[None]) < SETTLED).sum(axis=1) + np.exp(sharp)
+    found = _look_upright(detector, images, points[support.argmax(axis=0), np.arange(len(images))])
+    return found, (point_gaps(points, found.points) < SETTLED).mean(axis=0)
+
+
+def point_gaps(points: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """The farthest that a point lies from its counterpart, as a share of the aircraft's size."""
+    return np.linalg.norm(points - others, axis=-1).max(axis=-1) / np.maximum(extent(others), 1e-6)
 
 
 def _search(detector: Engine, image: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, float]:

@@ -41,11 +41,15 @@ def explain(
     layer: str = LAST_POSITION,
     point: str | tuple[float, float] = "left_wing",
     aircraft_type: str | None = None,
+    network: NLFFNet | None = None,
 ) -> Explanation:
-    """`layer` is a position or a block of the trunk; `point` is a name, or a position in the chip."""
+    """`layer` is a position or a block of the trunk; `point` is a name, or a position in the chip.
+
+    `network` is the recognizer's classifier, if it is loaded already. One thread at a time may use it.
+    """
     if not recognizer.types:
         raise SkyprintError("The model was trained without types, so it has no answer to explain.")
-    network, image = NLFFNet.from_saved(recognizer.saved), read_image(source, recognizer.reading)
+    network, image = network or NLFFNet.from_saved(recognizer.saved), read_image(source, recognizer.reading)
     size = network.spec.size
     (answer,) = recognizer.predict(image)
     aircraft_type = aircraft_type or answer.type
@@ -54,6 +58,7 @@ def explain(
     view = aircraft_view(image, answer.point_array(), size, network.spec.posture)
     boxes = part_boxes(view.points, size)
     chosen = transform(view.matrix, np.array(answer.points[point] if isinstance(point, str) else point))
+    chosen = chosen.clip(0, size - 1) if isinstance(point, str) else chosen
     if not ((chosen >= 0) & (chosen < size)).all():
         raise SkyprintError(f"The point {point} is outside what the classifier sees. Choose one on the aircraft.")
 

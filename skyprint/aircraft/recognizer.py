@@ -1,9 +1,7 @@
 """Naming the type of the aircraft in a chip."""
 
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -13,15 +11,13 @@ from skyprint.aircraft.detector import detect_points
 from skyprint.aircraft.doubt import Doubt, Evidence
 from skyprint.aircraft.geometry import heading
 from skyprint.data.batches import Cut, OnError, map_images
-from skyprint.data.images import Images, list_sources
+from skyprint.data.files import PathName
+from skyprint.data.images import Images, list_files, list_sources
 from skyprint.data.labels.boxes import Box, Boxes
 from skyprint.data.points import POINTS
 from skyprint.data.reading import Reading
 from skyprint.data.saved_model import SavedModel
 from skyprint.engines import load_engine
-from skyprint.errors import SkyprintError
-
-PathName = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -83,13 +79,9 @@ class Recognizer:
         on_error: OnError | None = None,
     ) -> Iterator[Recognition]:
         """As `predict`, yielding each answer as it is ready. With `on_error`, a bad file goes to it and is skipped."""
-        sources = list_sources(images)
-        work = self._recognize, sources, self.reading, self.detector.pace, "Recognizing", on_error
-        if boxes is None:
-            return map_images(*work)
-        if not all(isinstance(source, Path) for source in sources):
-            raise SkyprintError("Boxes are matched to images by file name. Give the images as files.")
-        return map_images(*work, Boxes(boxes, sources, box_classes).windows)  # type: ignore[arg-type]
+        sources = list_sources(images) if boxes is None else list_files(images)
+        windows = None if boxes is None else Boxes(boxes, sources, box_classes).windows  # type: ignore[arg-type]
+        return map_images(self._recognize, sources, self.reading, self.detector.pace, "Recognizing", on_error, windows)
 
     def evidence(self, images: Sequence[np.ndarray]) -> Evidence:
         """What the networks make of RGB chips."""

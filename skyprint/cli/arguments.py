@@ -51,8 +51,8 @@ def split_overrides(arguments: list[str]) -> tuple[list[str], dict[str, str]]:
             if value is None:
                 raise SkyprintError(f"--{key} has no value. Write --{key}=VALUE.")
             overrides[key] = value
-        elif argument == "--range":  # argparse would take "-25,0" for an option
-            plain.append(f"--range={next(remaining, '')}")
+        elif argument in ("--range", "--bbox", "--window"):  # argparse would take "-25,0" for an option
+            plain.append(f"{argument}={next(remaining, '')}")
         else:
             plain.append(argument)
     return plain, overrides
@@ -71,6 +71,15 @@ def add_model(parser: Parser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL", help="a folder that training wrote")
 
 
+def add_index(parser: Parser) -> None:
+    parser.add_argument("index", metavar="INDEX", help="the folder, or s3://BUCKET/PREFIX, that `index` wrote")
+
+
+def add_boxes(parser: Parser) -> None:
+    parser.add_argument("--boxes", type=Path, metavar="PATH", help="COCO, YOLO or DOTA boxes to answer for in scenes")
+    parser.add_argument("--box-class", action="append", default=[], metavar="NAME", help="a class of boxes, or all")
+
+
 def add_images(parser: Parser) -> None:
     parser.add_argument("images", type=Path, nargs="+", metavar="IMAGES", help="files, or folders to search")
     add_reading(parser)
@@ -78,18 +87,18 @@ def add_images(parser: Parser) -> None:
 
 
 def add_reading(parser: Parser) -> None:
-    parser.add_argument("--bands", type=_numbers(int), metavar="R,G,B", help="a raster's bands to use, from 1")
-    parser.add_argument("--range", type=_numbers(float), metavar="LOW,HIGH", help="black and white in a deep image")
+    parser.add_argument("--bands", type=numbers(int), metavar="R,G,B", help="a raster's bands to use, from 1")
+    parser.add_argument("--range", type=numbers(float), metavar="LOW,HIGH", help="black and white in a deep image")
 
 
-def _numbers(kind: type[int] | type[float]) -> Callable[[str], list[float]]:
-    def numbers(text: str) -> list[float]:
+def numbers(kind: type[int] | type[float]) -> Callable[[str], list[float]]:
+    def parse(text: str) -> list[float]:
         try:
             return [kind(word) for word in text.split(",")]
         except ValueError:
             raise argparse.ArgumentTypeError(f"{text!r} is not numbers with commas between them") from None
 
-    return numbers
+    return parse
 
 
 def use_options(args: argparse.Namespace) -> dict[str, Any]:

@@ -2,7 +2,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from skyprint.cli.arguments import Commands, add_command, add_images, add_model, use_options
+from skyprint.cli.arguments import Commands, add_boxes, add_command, add_images, add_model, use_options
 
 if TYPE_CHECKING:
     from skyprint.aircraft.recognizer import Recognition
@@ -16,8 +16,7 @@ def register(commands: Commands) -> None:
     parser = add_command(commands, "recognize", "name the aircraft in each chip, with its points and heading", run)
     add_model(parser)
     add_images(parser)
-    parser.add_argument("--boxes", type=Path, metavar="PATH", help="COCO, YOLO or DOTA boxes to answer for in scenes")
-    parser.add_argument("--box-class", action="append", default=[], metavar="NAME", help="a class of boxes, or all")
+    add_boxes(parser)
     parser.add_argument("--out", type=Path, metavar="CSV", help="write all columns here, not a table")
 
 

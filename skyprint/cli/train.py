@@ -35,11 +35,12 @@ def register(commands: Commands) -> None:
         add_model_destination(parser)
         parser.add_argument("--seed", type=at_least(0), default=0, metavar="N", help="repeats a run (default: 0)")
         add_wandb(parser)
+        parser.add_argument("--no-int8", action="store_true", help="keep the model in float32 on CPUs too")
         parser.add_argument("--print-config", action="store_true", help="show every setting, and do not train")
 
 
 def run(kind: str, args: Namespace) -> None:
-    job = job_of(args, runs_beside(args.out), seed=args.seed, wandb=args.wandb)
+    job = job_of(args, runs_beside(args.out), seed=args.seed, wandb=args.wandb, int8=not args.no_int8)
 
     import yaml
 

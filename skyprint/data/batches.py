@@ -18,6 +18,7 @@ from skyprint.errors import SkyprintError
 
 T = TypeVar("T")
 R = TypeVar("R")
+S = TypeVar("S")
 OnError = Callable[[SkyprintError], object]
 
 
@@ -46,7 +47,10 @@ def chunked(items: Iterable[T], size: int) -> Iterator[list[T]]:
 
 
 def in_threads(function: Callable[[T], R], items: Iterable[T], workers: int) -> Iterator[R]:
-    """Like `map`. Unlike an executor's, it works only a little ahead of its reader."""
+    """Like `map`. Unlike an executor's, it works only a little ahead of its reader. With no workers, it is `map`."""
+    if workers == 0:
+        yield from map(function, items)
+        return
     pending: deque[Future[R]] = deque()
     with ThreadPoolExecutor(workers) as pool:
         for item in items:
@@ -70,28 +74,46 @@ def map_images(
     pace: Pace,
     task: str,
     on_error: OnError | None = None,
-    windows: Callable[[Picture], Iterable[tuple[Window, object]]] = lambda picture: [(picture.whole, None)],
+    windows: Callable[[Picture], Iterable[tuple[Window, object]]] | None = None,
 ) -> Iterator[R]:
-    """A result for each window of each image. An image that cannot be read raises, or goes to `on_error`."""
+    """A result for each image, or for each of its `windows`. A bad image raises, or goes to `on_error`."""
 
-    def cuts(batch: list[ImageSource], errors: list[SkyprintError]) -> Iterator[Cut]:
-        for source in batch:
-            try:
-                with open_image(source, reading) as picture:
-                    for window, tag in windows(picture):
-                        yield Cut(source_file(source), window, picture.read(window), tag)
-            except SkyprintError as error:
-                errors.append(error)
+    def cuts(source: ImageSource) -> Iterator[Cut | SkyprintError]:
+        try:
+            with open_image(source, reading) as picture:
+                for window, tag in windows(picture) if windows else [(picture.whole, None)]:
+                    yield Cut(source_file(source), window, picture.read(window), tag)
+        except SkyprintError as error:
+            yield error
 
-    def work(batch: list[ImageSource]) -> list[R | SkyprintError]:
-        errors: list[SkyprintError] = []
-        results = [result for chunk in chunked(cuts(batch, errors), pace.batch_size) for result in function(chunk)]
-        return [*results, *errors]
-
-    for result in map_batches(work, sources, pace, task):
+    for result in map_sources(function, cuts, sources, pace, task, many_cuts=windows is not None):
         if not isinstance(result, SkyprintError):
             yield result
         elif on_error is None:
             raise result
         else:
             on_error(result)
+
+
+def map_sources(
+    function: Callable[[list[Cut]], Iterable[R]],
+    cuts: Callable[[S], Iterable[Cut | T]],
+    sources: Sequence[S],
+    pace: Pace,
+    task: str,
+    many_cuts: bool,
+) -> Iterator[R | T]:
+    """A result for each cut of each source. Whatever else `cuts` yields comes out after the cuts before it.
+
+    Workers read whole images themselves. One with `many_cuts` is read here, so that all workers share its windows.
+    """
+
+    def apply(items: Iterable[Cut | T]) -> list[R | T]:
+        items = list(items)
+        own = [item for item in items if isinstance(item, Cut)]
+        return [*(function(own) if own else ()), *(item for item in items if not isinstance(item, Cut))]
+
+    if not many_cuts:
+        return map_batches(lambda batch: apply(chain.from_iterable(map(cuts, batch))), sources, pace, task)
+    items = chain.from_iterable(map(cuts, track(sources, len(sources), task)))
+    return chain.from_iterable(in_threads(apply, chunked(items, pace.batch_size), pace.workers))

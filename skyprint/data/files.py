@@ -13,6 +13,8 @@ from skyprint.console import console
 from skyprint.errors import SkyprintError
 
 IMAGE_SUFFIXES = {".bmp", ".gif", ".j2k", ".jfif", ".jp2", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
+PathName = str | os.PathLike[str]
+
 PARTIAL_SUFFIX = ".partial"
 CLUTTER = {"__MACOSX", "$RECYCLE.BIN", "System Volume Information", "@eaDir"}
 
@@ -72,6 +74,21 @@ def written_whole(path: Path) -> Iterator[Path]:
         ) from error
     finally:
         partial.unlink(missing_ok=True)
+
+
+def create_new(path: Path, text: str) -> bool:
+    """Write a file, unless there is one, even one that appeared a moment ago. Returns whether it did."""
+    try:
+        path.touch(exist_ok=False)
+    except FileExistsError:
+        return False
+    try:
+        with written_whole(path) as partial:
+            partial.write_text(text, encoding="utf-8")
+    except BaseException:
+        path.unlink()
+        raise
+    return True
 
 
 @contextmanager

@@ -1,12 +1,13 @@
 """The one reader of images, for training and for use. A file's content decides its format, not its suffix."""
 
 import io
+import math
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeVar
 
 import numpy as np
 from PIL import (
@@ -27,6 +28,7 @@ from skyprint.errors import SkyprintError
 
 ImageSource = str | os.PathLike[str] | bytes | np.ndarray | Image.Image
 Images = ImageSource | Sequence[ImageSource]
+Sized = TypeVar("Sized", Picture, Image.Image)
 
 GDAL_DRIVERS = {
     rb"II[*+]\x00|MM\x00[*+]": "GTiff",
@@ -56,6 +58,14 @@ def list_sources(images: Images) -> list[ImageSource]:
     return sources
 
 
+def list_files(images: Images) -> list[Path]:
+    """For work whose results name their files."""
+    sources = list_sources(images)
+    if not all(isinstance(source, Path) for source in sources):
+        raise SkyprintError("This needs files, not images in memory. Save the images, and give their paths.")
+    return sources  # type: ignore[return-value]
+
+
 def source_file(source: ImageSource) -> str | None:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else None
 
@@ -67,7 +77,10 @@ def read_image(source: ImageSource, reading: Reading = Reading()) -> np.ndarray:
 
 
 @contextmanager
-def open_image(source: ImageSource, reading: Reading = Reading(), name: str | None = None) -> Iterator[Picture]:
+def open_image(
+    source: ImageSource, reading: Reading = Reading(), name: str | None = None, most_pixels: float = math.inf
+) -> Iterator[Picture]:
+    """A file of more than `most_pixels` is refused before it is decoded."""
     name = name or source_file(source) or "An image given in memory"
     with ExitStack() as stack:
         with explained(name):
@@ -77,7 +90,9 @@ def open_image(source: ImageSource, reading: Reading = Reading(), name: str | No
                 is_deep = source.mode.startswith(("I", "F"))
                 picture = Array(name, np.asarray(source), reading) if is_deep else Photo(name, source)
             else:
-                picture = _decode(name, source if isinstance(source, bytes) else _existing(source), reading, stack)
+                picture = _decode(
+                    name, source if isinstance(source, bytes) else _existing(source), reading, stack, most_pixels
+                )
         yield picture
 
 
@@ -92,7 +107,14 @@ def _existing(source: str | os.PathLike[str]) -> Path:
     return path
 
 
-def _decode(name: str, source: Path | bytes, reading: Reading, stack: ExitStack) -> Picture:
+def _decode(name: str, source: Path | bytes, reading: Reading, stack: ExitStack, most_pixels: float) -> Picture:
+    def checked(image: Sized) -> Sized:
+        if image.width * image.height > most_pixels:
+            raise SkyprintError(
+                f"{name} is {image.width} x {image.height} px, past the limit of {most_pixels:,} pixels. Crop it."
+            )
+        return image
+
     file: BinaryIO = io.BytesIO(source) if isinstance(source, bytes) else stack.enter_context(source.open("rb"))
     start = file.read(32)
     file.seek(0)
@@ -101,10 +123,10 @@ def _decode(name: str, source: Path | bytes, reading: Reading, stack: ExitStack)
             from skyprint.data.rasters import open_raster  # slow to import, and most chips do without
 
             raster = stack.enter_context(open_raster(name, source, driver, reading))
-            return _upright(raster, file, driver)
+            return _upright(checked(raster), file, driver)
     for signature, decoder in PILLOW_FORMATS.items():
         if re.match(signature, start, re.DOTALL):
-            return Photo(name, decoder(file))
+            return Photo(name, checked(decoder(file)))
     raise ValueError("it is no JPEG, PNG, TIFF, JPEG 2000, WebP, BMP or GIF" if start else "it is empty")
 
 

@@ -14,6 +14,7 @@ from skyprint.data.labels.names import PointNames, is_generic, squeezed
 from skyprint.data.labels.table import read_table
 from skyprint.data.labels.yolo import YoloSettings
 from skyprint.data.problems import Problems
+from skyprint.data.samples import has_classes
 from skyprint.errors import SkyprintError
 
 TABLE_SUFFIXES = {".csv", ".tsv"}
@@ -103,7 +104,7 @@ def _warn_of_unused(
 
 
 def _has_class_folders(listed: dict[Path, Listed]) -> bool:
-    return len({entry.label for entry in listed.values()} - {""}) > 1
+    return has_classes(entry.label for entry in listed.values())
 
 
 def _tables(files: list[Path], listed: dict[Path, Listed]) -> list[Path]:
@@ -155,8 +156,11 @@ def _with_parts(entries: list[Listed], root: Path, problems: Problems) -> list[L
 def _settle_types(entries: list[Listed]) -> None:
     """Give each mark its type: its own label where the labels tell types apart, else its folder's."""
     marked = [(entry, mark) for entry in entries if entry.annotation for mark in entry.annotation.marks]
+    has_folders = has_classes(entry.label for entry in entries)
+    for entry, mark in marked:
+        if has_folders and entry.label and entry.annotation and entry.annotation.is_proposed:
+            mark.label = entry.label  # a model's guess never overrules the user's folder
     named = [(entry, mark) for entry, mark in marked if not is_generic(mark.label)]
-    has_folders = len({entry.label for entry in entries} - {""}) > 1
     repeats_folders = all(squeezed(mark.label) == squeezed(entry.label) for entry, mark in named)
     says_more = 2 * len(named) > len(marked) and not repeats_folders
     by_label = len({folded(mark.label) for _, mark in named}) > 1 and (says_more or not has_folders)

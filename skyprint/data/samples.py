@@ -1,7 +1,9 @@
 """One example to learn from: a scene, a chip, or an aircraft in a scene."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
@@ -9,6 +11,8 @@ from skyprint.data.images import open_image
 from skyprint.data.points import no_points
 from skyprint.data.reading import Reading
 from skyprint.data.windows import Window
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,3 +37,13 @@ class Sample:
             return self.pixels
         with open_image(self.embedded or self.path, self.reading, str(self.path)) as picture:
             return picture.read(self.window)
+
+
+def at_most(items: Sequence[T], count: int) -> Sequence[T]:
+    """Evenly spaced ones."""
+    return items if len(items) <= count else [items[len(items) * step // count] for step in range(count)]
+
+
+def has_classes(labels: Iterable[str]) -> bool:
+    """One class tells nothing apart, and "" is none."""
+    return len(set(labels) - {""}) > 1

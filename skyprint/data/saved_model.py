@@ -28,9 +28,10 @@ class SavedModel:
     settings: dict[str, dict[str, Any]] = field(default_factory=dict)
     arrays: dict[str, np.ndarray] = field(default_factory=dict)
     provenance: dict[str, Any] = field(default_factory=dict)
+    loaded_as: str | None = field(default=None, init=False)  # the fingerprint that `load` checked
 
     def add(self, name: str, settings: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
-        self.settings[name] = settings
+        self.settings[name], self.loaded_as = settings, None
         self.arrays |= {f"{name}.{key}": np.asarray(array, order="C") for key, array in arrays.items()}
 
     def arrays_of(self, name: str) -> dict[str, np.ndarray]:
@@ -87,6 +88,7 @@ class SavedModel:
             model = cls(manifest["kind"], manifest["components"], arrays, manifest["provenance"])
             if model.fingerprint() != manifest["fingerprint"]:
                 raise ValueError("its contents do not match its fingerprint")
+            model.loaded_as = manifest["fingerprint"]
         except (ValueError, KeyError, TypeError, FileNotFoundError, safetensors.SafetensorError) as error:
             raise SkyprintError(f"{folder} is damaged ({error}). Copy it again, or train it again.") from error
         return model

@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
-from skyprint.data.samples import Sample
+from skyprint.data.samples import Sample, has_classes
 from skyprint.data.survey import Survey
 from skyprint.errors import SkyprintError
 
@@ -58,7 +58,7 @@ def split(found: Survey, val_fraction: float, test_fraction: float, seed: int) -
             parts["train"], parts[name] = [s for s in train if s not in held], [s for s in train if s in held]
     if not parts["val"]:
         raise SkyprintError("The data has too few distinct images to validate on. Give each class at least three.")
-    if len({sample.label for sample in parts["train"]} - {""}) == 1:  # one class tells nothing apart
+    if not has_classes(sample.label for sample in parts["train"]) and any(sample.label for sample in parts["train"]):
         parts = {name: [replace(sample, label="") for sample in part] for name, part in parts.items()}
     return Splits(**parts)
 

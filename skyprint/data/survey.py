@@ -19,7 +19,7 @@ from skyprint.data.picture import Banded, Picture
 from skyprint.data.points import MIRRORED_ORDER, POINTS, has_swapped_wings, is_known, mask_outside
 from skyprint.data.problems import Problems
 from skyprint.data.reading import WHITES, Reading
-from skyprint.data.samples import Sample
+from skyprint.data.samples import Sample, has_classes
 from skyprint.data.windows import Window
 
 CACHE_BYTES = 2**30
@@ -42,7 +42,7 @@ def survey(data: Path, names: PointNames | None, reading: Reading = Reading(), l
     if learn:
         reading = _learn_reading([entry for entry in entries if entry.part == "train"], reading)
     has_aircraft = any(entry.annotation and entry.annotation.marks for entry in entries)
-    has_types = len({entry.label for entry in entries} - {""}) > 1
+    has_types = has_classes(entry.label for entry in entries)
     inspect = partial(_inspect, reading=reading, keep_bare=has_types or not has_aircraft)
 
     part_of, signatures, room = {}, [], CACHE_BYTES

@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from skyprint.data.saved_model import SavedModel
 from skyprint.engines import GRAPHS, CompiledEngine
 from skyprint.networks.catalogue import NETWORKS
 from skyprint.networks.network import Network
+from skyprint.networks.se_resnet import fold_idle_gates
 
 OPSET = 17
 TOLERANCE = 2e-3  # as a share of the largest output
@@ -23,11 +25,13 @@ def add_graphs(saved: SavedModel) -> SavedModel:
     graphs = {}
     for component in sorted(NETWORKS.keys() & saved.settings.keys()):
         network = NETWORKS[component].from_saved(saved, "cpu")
+        inputs = network.example(3)
+        expected = network.run(*inputs)
         try:
-            graph = to_onnx(network)
-            inputs = network.example(3)
+            fold_idle_gates(network)
+            graph = compile_network(network)
             compiled = CompiledEngine(saved.settings[component], graph)(*inputs)
-            for ours, theirs in zip(network.run(*inputs), compiled, strict=True):
+            for ours, theirs in zip(expected, compiled, strict=True):
                 np.testing.assert_allclose(theirs, ours, atol=TOLERANCE * np.abs(ours).max())
         except Exception as error:  # any of a thousand backbones may hold an operation that does not export
             reason = str(error).strip().partition("\n")[0][:200]
@@ -38,17 +42,20 @@ def add_graphs(saved: SavedModel) -> SavedModel:
     return saved
 
 
-def to_onnx(network: Network[Any], then: nn.Module | None = None, outputs: list[str] | None = None) -> bytes:
-    """With `then`, the graph goes on through that module, whose `outputs` it gives."""
-    file, outputs = io.BytesIO(), outputs or network.outputs
+def compile_network(network: Network[Any]) -> bytes:
+    return to_onnx(_Inference(network), network.example(2), network.inputs, network.outputs)
+
+
+def to_onnx(module: nn.Module, example: Sequence[np.ndarray], inputs: list[str], outputs: list[str]) -> bytes:
+    file = io.BytesIO()
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
         torch.onnx.export(
-            _Inference(network, then).eval(),
-            tuple(map(torch.from_numpy, network.example(2))),
+            module.eval(),
+            tuple(map(torch.from_numpy, example)),
             file,  # type: ignore[arg-type]
-            input_names=network.inputs,
+            input_names=inputs,
             output_names=outputs,
-            dynamic_axes={name: {0: "batch"} for name in network.inputs + outputs},
+            dynamic_axes={name: {0: "batch"} for name in inputs + outputs},
             opset_version=OPSET,
             dynamo=False,  # tracing takes a fifth of the time
         )
@@ -56,10 +63,9 @@ def to_onnx(network: Network[Any], then: nn.Module | None = None, outputs: list[
 
 
 class _Inference(nn.Module):
-    def __init__(self, network: Network[Any], then: nn.Module | None) -> None:
+    def __init__(self, network: Network[Any]) -> None:
         super().__init__()
-        self.network, self.then = network, then
+        self.network = network
 
     def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
-        outputs = self.network.infer(*inputs)
-        return outputs if self.then is None else (self.then(*outputs),)
+        return self.network.infer(*inputs)

@@ -46,9 +46,13 @@ class Network(nn.Module, Generic[SpecT]):
         """What the constructor takes besides the spec."""
         return {}
 
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {"spec": asdict(self.spec), **self.arguments()}
+
     def add_to(self, saved: SavedModel) -> SavedModel:
         arrays = {key: tensor.detach().cpu().numpy() for key, tensor in self.state_dict().items()}
-        saved.add(self.component, {"spec": asdict(self.spec), **self.arguments()}, arrays)
+        saved.add(self.component, self.settings, arrays)
         return saved
 
     @classmethod
@@ -58,8 +62,11 @@ class Network(nn.Module, Generic[SpecT]):
         arguments: dict[str, Any] = settings | {"spec": cls.spec_class(**settings["spec"])}
         network = cls(**arguments)
         network.load_state_dict({key: torch.tensor(a) for key, a in saved.arrays_of(cls.component).items()})
+        return network.ready_on(device)
+
+    def ready_on(self, device: str) -> Self:
         try:
-            return network.channels_last().to(device).eval()
+            return self.channels_last().to(device).eval()
         except (RuntimeError, AssertionError) as error:
             reason = str(error).partition("\n")[0]
             raise SkyprintError(f"The device {device!r} cannot be used ({reason}). Try --device cpu.") from error

@@ -26,6 +26,7 @@ class NLFFNetSpec(Spec):
     Args:
         posture: The line that is turned upright. With "none" the network sees the chip as it is.
         non_local: Where the non-local block sits.
+        scaled_attention: Whether its dot products are divided by the root of their width, lest one cell win all.
         parts: Whether the five parts, each through its own two layers (PFC), feed the combined layer (CFC).
         whole: Whether the average of the whole map feeds it too. Without parts it always does.
         part_width: The width of the PFC layers.
@@ -37,6 +38,7 @@ class NLFFNetSpec(Spec):
     max_stride: int = 16
     posture: Posture = "nose_tail"
     non_local: Literal["none", "stage1", "stage2", "stage3", "stage4", "stage5"] = "stage2"
+    scaled_attention: bool = True
     parts: bool = True
     whole: bool = True
     part_width: int = 128
@@ -106,7 +108,7 @@ class NLFFNet(Network[NLFFNetSpec]):
         if position == "none":
             return None
         if position == LAST_POSITION:
-            return NonLocalBlock(self.trunk.channels[-1])
+            return NonLocalBlock(self.trunk.channels[-1], self.spec.scaled_attention)
         if position not in places:
             raise SkyprintError(
                 f"{self.spec.backbone} has no place {position} for the non-local block. "
@@ -114,7 +116,7 @@ class NLFFNet(Network[NLFFNetSpec]):
             )
         # A hook, because splicing the block in would rename the pretrained layers.
         self.trunk.net.get_submodule(places[position].name).register_forward_hook(self._enhance)
-        return NonLocalBlock(places[position].channels)
+        return NonLocalBlock(places[position].channels, self.spec.scaled_attention)
 
     def _enhance(self, _module: nn.Module, _inputs: object, output: Tensor) -> Tensor:
         return self.get_submodule("non_local")(output)

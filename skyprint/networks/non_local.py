@@ -10,8 +10,9 @@ WIDEST_UNTILED = 56
 class NonLocalBlock(nn.Module):
     """Embedded Gaussian and residual. Its output layer starts at zero, so it starts as the identity."""
 
-    def __init__(self, channels: int) -> None:
+    def __init__(self, channels: int, scaled: bool = False) -> None:
         super().__init__()
+        self.scale = (channels // 2) ** -0.5 if scaled else 1
         self.query = nn.Linear(channels, channels // 2)
         self.key = nn.Linear(channels, channels // 2)
         self.value = nn.Linear(channels, channels // 2)
@@ -23,7 +24,9 @@ class NonLocalBlock(nn.Module):
         """(N, C, side, side) -> the same"""
         tokens = _to_tokens(x)
         # Contiguous 4-D inputs of one width keep this on the path that never builds the attention matrix.
-        mixed = F.scaled_dot_product_attention(self.query(tokens), self.key(tokens), self.value(tokens), scale=1)
+        mixed = F.scaled_dot_product_attention(
+            self.query(tokens), self.key(tokens), self.value(tokens), scale=self.scale
+        )
         return x + _to_map(self.output(mixed), int(x.shape[-1]))
 
     def attention(self, x: Tensor, row: int, column: int) -> Tensor:
@@ -33,7 +36,8 @@ class NonLocalBlock(nn.Module):
         _, tile, position, _ = _to_tokens(marker).nonzero()[0]
         tokens = _to_tokens(x)
         weights = tokens.new_zeros(*tokens.shape[:3], 1)
-        weights[:, tile] = (self.key(tokens[:, tile]) @ self.query(tokens[:, tile, position, None]).mT).softmax(1)
+        query = self.scale * self.query(tokens[:, tile, position, None])
+        weights[:, tile] = (self.key(tokens[:, tile]) @ query.mT).softmax(1)
         return _to_map(weights, x.shape[-1])[:, 0]
 
 

@@ -1,5 +1,6 @@
 """E-LargeVis: a LargeVis layout, extended to new rows by regression."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any, ClassVar, Literal, Self
@@ -93,9 +94,16 @@ class ELargeVis(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         self.normalize = normalize
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike | None = None, variants: Iterable[ArrayLike] = ()) -> Self:
+        """Each of `variants` is another version of X, row for row, such as the features of the turned images.
+
+        The map learns to send a row's variants to its own place, as far as `max_support` has room for them.
+        """
         rows, self.layout_, rng = self._lay_out(X, y)
-        self.mapping_ = replace(self._fit_mapping(rows, rng), normalize=self.normalize)
+        versions = [rows, *(validate_data(self, variant, dtype=FLOATS, reset=False) for variant in variants)]
+        if any(len(version) != len(rows) for version in versions):
+            raise ValueError("Each variant needs one row for each row of X.")
+        self.mapping_ = replace(self._fit_mapping(versions, rng), normalize=self.normalize)
         self._n_features_out = self.n_components
         return self
 
@@ -122,13 +130,17 @@ class ELargeVis(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         positions -= positions.mean(axis=0)
         return rows, positions / (positions.std() or 1), rng  # one factor for all outputs keeps the distances
 
-    def _fit_mapping(self, X: np.ndarray, rng: np.random.Generator) -> Mapping:
+    def _fit_mapping(self, versions: list[np.ndarray], rng: np.random.Generator) -> Mapping:
+        count = len(self.layout_)
         if self.regressor != "svr":
-            return (fit_ridge if self.regressor == "ridge" else fit_lasso)(X, self.layout_)
+            fit = fit_ridge if self.regressor == "ridge" else fit_lasso
+            return fit(np.concatenate(versions), np.tile(self.layout_, (len(versions), 1)))
+        order = rng.permutation(count)
+        used = [np.sort(order[: max(self.max_support - number * count, 0)]) for number in range(len(versions))]
+        X = np.concatenate([version[rows] for version, rows in zip(versions, used, strict=True)])
         # scikit-learn's "auto", the paper's choice, ignores the data's scale and fails on unit-length rows.
-        used = np.sort(rng.permutation(len(X))[: self.max_support])
-        gamma = self.gamma_factor / (float(X[used].var(axis=0).sum()) or 1) if self.gamma == "scale" else self.gamma
-        return fit_svr(X[used], self.layout_[used], gamma, self.C, self.epsilon)
+        gamma = self.gamma_factor / (float(X.var(axis=0).sum()) or 1) if self.gamma == "scale" else self.gamma
+        return fit_svr(X, self.layout_[np.concatenate(used)], gamma, self.C, self.epsilon)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

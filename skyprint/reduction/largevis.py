@@ -4,6 +4,8 @@ import numba
 import numpy as np
 from scipy import sparse
 
+from skyprint.data.batches import in_threads
+
 NEGATIVE_POWER = 0.75
 REPULSION_EPSILON = 0.1
 GRADIENT_CLIP = 5.0
@@ -19,16 +21,21 @@ def layout(
     repulsion: float,
     rng: np.random.Generator,
 ) -> np.ndarray:
-    """A position for each node of `graph`. One thread does the descent, so that a seed repeats it."""
+    """A position for each node of `graph`. One thread does the descent, so that a seed repeats it; another draws."""
     positions = rng.uniform(-5e-5, 5e-5, (graph.shape[0], n_components)).astype(np.float32)
     edges = AliasTable(graph.data)
     nodes = AliasTable(graph.sum(axis=1) ** NEGATIVE_POWER)
-    for start in range(0, n_edge_samples, CHUNK_SAMPLES):
+
+    def draw(start: int, own: np.random.Generator) -> tuple[np.ndarray, ...]:
         steps = np.arange(start, min(start + CHUNK_SAMPLES, n_edge_samples))
         rates = np.maximum(1 - steps / n_edge_samples, LOWEST_RATE).astype(np.float32)
-        drawn = edges.draw(len(steps), rng)
-        negatives = nodes.draw(len(steps) * n_negatives, rng).reshape(len(steps), n_negatives)
-        _descend(positions, graph.row[drawn], graph.col[drawn], negatives, rates, repulsion)
+        drawn = edges.draw(len(steps), own)
+        negatives = nodes.draw(len(steps) * n_negatives, own).reshape(len(steps), n_negatives)
+        return graph.row[drawn], graph.col[drawn], negatives, rates
+
+    starts = range(0, n_edge_samples, CHUNK_SAMPLES)
+    for chunk in in_threads(lambda pair: draw(*pair), zip(starts, rng.spawn(len(starts)), strict=True), workers=1):
+        _descend(positions, *chunk, repulsion)
     return positions
 
 
@@ -57,7 +64,7 @@ def _pair_up(keep: np.ndarray) -> np.ndarray:
     return alias
 
 
-@numba.njit(cache=True)
+@numba.njit(cache=True, nogil=True)
 def _look_up(uniform: np.ndarray, keep: np.ndarray, alias: np.ndarray) -> np.ndarray:
     drawn = np.empty(len(uniform), np.int64)
     for i in range(len(uniform)):
@@ -67,7 +74,7 @@ def _look_up(uniform: np.ndarray, keep: np.ndarray, alias: np.ndarray) -> np.nda
     return drawn
 
 
-@numba.njit(cache=True, fastmath=True)
+@numba.njit(cache=True, fastmath=True, nogil=True)
 def _descend(
     positions: np.ndarray,
     sources: np.ndarray,

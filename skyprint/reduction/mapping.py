@@ -13,13 +13,17 @@ COMPONENT = "reducer"
 
 @dataclass
 class Mapping:
-    """`basis(X) @ weights + intercept`, where the basis is an RBF kernel on `support` or, without one, X."""
+    """`basis(X) @ weights + intercept`, where the basis is an RBF kernel on `support` or, without one, X.
+
+    With `whitening`, X is first multiplied by it and given unit length again.
+    """
 
     weights: np.ndarray
     intercept: np.ndarray
     support: np.ndarray | None = None
     gamma: float = 0
     normalize: bool = False
+    whitening: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         self._support_squares = None if self.support is None else row_squares(self.support)
@@ -32,6 +36,8 @@ class Mapping:
         mapped = np.empty((len(X), len(self.intercept)))
         for rows in row_chunks(len(X), len(self.weights)):
             basis = X[rows].astype(np.float64)
+            if self.whitening is not None:
+                basis = unit_rows(basis @ self.whitening)
             if self.support is not None:
                 basis = rbf_kernel(basis, self.support, self.gamma, self._support_squares)
             mapped[rows] = basis @ self.weights + self.intercept
@@ -42,8 +48,9 @@ class Mapping:
 
     def add_to(self, saved: SavedModel) -> SavedModel:
         arrays = {"weights": self.weights, "intercept": self.intercept}
-        if self.support is not None:
-            arrays["support"] = self.support.astype(np.float32)  # the network's features are no finer
+        for name, array in (("support", self.support), ("whitening", self.whitening)):
+            if array is not None:
+                arrays[name] = array.astype(np.float32)  # the network's features are no finer
         saved.add(COMPONENT, {"gamma": self.gamma, "normalize": self.normalize}, arrays)
         return saved
 

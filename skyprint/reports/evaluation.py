@@ -2,10 +2,7 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from skyprint.aircraft.recognizer import Recognizer
-from skyprint.data.batches import map_batches
 from skyprint.data.labels.names import PointNames
 from skyprint.data.reading import Reading
 from skyprint.data.samples import Sample
@@ -44,10 +41,7 @@ def evaluate(
 
     def embedded(part: list[Sample]) -> Embedded:
         part = [sample for sample in part if sample.label] or part
-        rows = map_batches(
-            lambda b: embedder.features([s.read() for s in b]), part, embedder.backbone.pace, "Embedding"
-        )
-        return Embedded(part, embedder.mapping(np.stack(list(rows))))
+        return Embedded(part, embedder.mapping(embedder.features_of(part)))
 
     searched = read(gallery).get("train") if gallery else parts.get("train") if held_out else None
     if searched and {s.path for s in searched} & {s.path for s in samples}:

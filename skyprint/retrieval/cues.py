@@ -1,6 +1,5 @@
 """What search reranks by: a scene's appearance, how familiar it is, and which trained classes it may belong to."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,8 +9,6 @@ from skyprint.data.saved_model import SavedModel
 from skyprint.reduction.distances import unit_rows
 
 COMPONENT = "cues"
-APPEARANCE_WIDTH = 512
-EARLIER_STAGE_WEIGHT = 0.5  # their textures say less about what a scene is
 DECISIVENESS = 9.0  # of the softmax over the classes' centres
 
 
@@ -19,7 +16,7 @@ DECISIVENESS = 9.0  # of the softmax over the classes' centres
 class Cues:
     """
     Args:
-        projection: From features to appearance. Being random, it favours nothing that the training set shows.
+        projection: From features to appearance. It keeps what no trained class needs, too.
         centres: The direction of each class in the layout; none for an unguided one.
         usual_length: That of a validation scene's vector before it is normalised. The SVR draws an unfamiliar
             scene towards the middle of the layout, so its vector is shorter.
@@ -28,16 +25,6 @@ class Cues:
     projection: np.ndarray
     centres: np.ndarray
     usual_length: float
-
-    @classmethod
-    def fit(
-        cls, stage_widths: Sequence[int], layout: np.ndarray, labels: np.ndarray | None, usual_length: float
-    ) -> Self:
-        weights = np.repeat(EARLIER_STAGE_WEIGHT ** np.arange(len(stage_widths))[::-1], stage_widths)
-        axes = np.linalg.qr(np.random.default_rng(0).normal(size=(len(weights), APPEARANCE_WIDTH)))[0]
-        centres = [] if labels is None else [layout[labels == label].mean(axis=0) for label in np.unique(labels)]
-        directions = unit_rows(np.reshape(centres, (-1, layout.shape[1])))
-        return cls((weights[:, None] * axes).astype(np.float32), directions.astype(np.float32), usual_length or 1)
 
     def appearances(self, features: np.ndarray) -> np.ndarray:
         return unit_rows(features @ self.projection)

@@ -1,64 +1,59 @@
-"""The INDEX folder: a table of embedded images, and a copy of the model that embedded them."""
+"""An INDEX: a table of embedded images and tiles, and a copy of the model that embedded them."""
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
-import pyarrow as pa
 
 from skyprint.data.batches import OnError, chunked
-from skyprint.data.files import is_hidden, sole_writer
-from skyprint.data.images import Images, list_sources
+from skyprint.data.files import PathName
+from skyprint.data.images import Images, list_files, open_image
 from skyprint.data.problems import shortened
-from skyprint.data.saved_model import SavedModel, is_model
+from skyprint.data.reading import Reading
+from skyprint.data.windows import Window
 from skyprint.errors import SkyprintError
 from skyprint.retrieval.embedder import Embedder, Embedding
-from skyprint.retrieval.rerank import LARGEST_DISTANCE, Candidates
-from skyprint.retrieval.store import Store, matrix
+from skyprint.retrieval.hits import Hit, condition, one_of, under
+from skyprint.retrieval.indexing import update
+from skyprint.retrieval.location import locate
+from skyprint.retrieval.searching import CUE_COLUMNS, Searcher, cues_in
+from skyprint.retrieval.stamps import Stamp, state_of
+from skyprint.retrieval.store import Store, schema
+from skyprint.retrieval.team import Team
+from skyprint.retrieval.tiles import Tiling
 
-MODEL = "model"
-COMMIT_EVERY = 512  # images; an interrupted run keeps what it committed
-RERANKED_WHOLE = 5000  # in a larger index, only the rows near a query's vectors are reranked
-NEAR_MEAN, NEAR_EACH_VIEW = 800, 50
-CANDIDATE_COLUMNS = ("file", "vector", "familiarity", "appearance")
-
-PathName = str | os.PathLike[str]
+Paths = PathName | Sequence[PathName]
+Numbers = Sequence[float]
 
 
-@dataclass(frozen=True)
-class Hit:
-    file: str
-    distance: float
+class NotIndexed(SkyprintError):
+    """An id names no tile, or its file is no longer what was indexed."""
 
 
 class Index:
-    """A searchable archive. Get one from `create` or `open`."""
+    """A searchable archive, in a folder or at s3://BUCKET/PREFIX. Get one from `create` or `open`."""
 
-    def __init__(self, path: Path, embedder: Embedder) -> None:
-        self.path, self.embedder, self.store = path, embedder, Store(path)
-        if self.store.model != embedder.saved.fingerprint():
+    def __init__(self, store: Store, embedder: Embedder) -> None:
+        if store.model != (embedder.saved.loaded_as or embedder.saved.fingerprint()):
             raise SkyprintError(
-                f"{path} was built by another model. Use its own, {path / MODEL}, or index into a new folder."
+                f"{store.location} was built by another model. To add to it with its own, give the index itself as "
+                "MODEL. Otherwise index into a new folder."
             )
-        self._whole: tuple[int, list[str], Candidates] | None = None
+        self.store, self.embedder, self.searcher = store, embedder, Searcher(store, embedder.cues)
 
     @classmethod
     def create(cls, path: PathName, embedder: Embedder) -> Self:
         """A new, empty index, or the one at `path` if the same model made it."""
-        folder = Path(path)
-        if not Store.exists(folder):
-            others = [p for p in folder.glob("*") if not (p.name == MODEL or is_hidden(p.name) or p.suffix == ".lance")]
-            if folder.is_file() or others:
-                raise SkyprintError(f"{folder} exists and is not an index. Choose a new or empty folder.")
-            with sole_writer(folder):
-                if not Store.exists(folder):  # another writer may have come first
-                    _copy_model(embedder.saved, folder / MODEL)
+        location, saved = locate(path), embedder.saved
+        if not location.has_index():
+            location.check_free()
+            with location.sole_writer():
+                if not location.has_index():  # another writer may have come first
                     widths = embedder.dimensions, embedder.cues.projection.shape[1]
-                    Store.create(folder, embedder.saved.fingerprint(), *widths)
-        return cls(folder, embedder)
+                    location.create(saved, schema(saved.fingerprint(), *widths))
+        return cls(Store(location), embedder)
 
     @classmethod
     def open(
@@ -66,101 +61,129 @@ class Index:
         path: PathName,
         device: str | None = None,
         bands: Sequence[int] | None = None,
-        value_range: Sequence[float] | None = None,
+        value_range: Numbers | None = None,
     ) -> Self:
-        folder = Path(path)
-        if not Store.exists(folder):
-            problem = "is not an index" if folder.exists() else "does not exist"
-            raise SkyprintError(f"{folder} {problem}. Make one with `skyprint index MODEL IMAGES --out INDEX`.")
-        return cls(folder, Embedder.load(folder / MODEL, device, bands, value_range))
+        if not (location := locate(path)).has_index():
+            raise SkyprintError(f"{location} is not an index. Make one with `skyprint index MODEL IMAGES --out INDEX`.")
+        return cls(Store(location), Embedder(location.model(), device, bands, value_range))
 
     def __len__(self) -> int:
-        return len(self.store)
+        return self.store.count()
 
-    def add(self, images: PathName | Sequence[PathName], on_error: OnError | None = None) -> int:
-        """Embed the files, or those under the folders, that are new or have changed. Returns how many.
+    def add(
+        self,
+        images: Paths,
+        tile: int | None = None,
+        overlap: float = 0,
+        on_error: OnError | None = None,
+        team: Team = Team(),
+    ) -> int:
+        """Embed the files, or those under the folders, that are new or have changed. Returns how many tiles that took.
 
-        A bad file goes to `on_error`, or else raises once all the others are in the index.
+        Args:
+            images: Files or folders.
+            tile: The side of the tiles that larger images are cut into; 0 for none. By default as the index has it.
+            overlap: Of neighbouring tiles, in pixels or as a share below 1.
+            on_error: Takes each bad file's error. Without it they are raised, once all other files are in the index.
+            team: The processes that share the work.
         """
-        sources = list_sources(images)
-        if not all(isinstance(source, Path) for source in sources):
-            raise SkyprintError("An index holds files. Save the images, and give their paths.")
-        errors: list[SkyprintError] = []
-        added = 0
-        with sole_writer(self.path):
+        tiling, files, errors = Tiling.asked(tile, overlap), list_files(images), list[SkyprintError]()
+        with self.store.location.sole_writer():
             self.store.refresh()
-            indexed = dict(zip(*self.store.rows(["file", "stamp"]).to_pydict().values(), strict=True))
-            stamps = {str(file): self._stamp(Path(str(file))) for file in sources}
-            due = [file for file, stamp in stamps.items() if stamp != indexed.get(file)]
-            for chunk in chunked(self.embedder.stream(due, on_error or errors.append), COMMIT_EVERY):
-                files = [str(found.file) for found in chunk]
-                vectors, familiarity, appearances = map(np.concatenate, list(zip(*chunk, strict=True))[1:])
-                columns = files, [stamps[file] for file in files], vectors, familiarity, appearances.astype(np.float16)
-                self.store.put(columns, replaces_some=any(file in indexed for file in files))
-                added += len(files)
-            self.store.speed_up()
+            added = update(self.store, self.embedder, files, tiling, team, on_error or errors.append)
         if errors:
-            raise SkyprintError(shortened([*map(str, errors)]) + f"\nThe other {added} images were indexed.")
+            raise SkyprintError(shortened([*map(str, errors)]) + "\nThe other images were indexed.")
         return added
 
-    def search(self, images: Images, k: int = 10, rerank: bool = True) -> list[list[Hit]]:
-        """For each image, its `k` nearest indexed images, the nearest first.
+    def remove(self, paths: Paths = (), missing: bool = False) -> int:
+        """Drop the tiles of these files, or of all under these folders. Returns how many. No image is deleted.
 
-        Without `rerank`, the order and the distances are those of the vectors that `embed` gives.
+        With `missing`, only of those that no longer exist, anywhere if there are no `paths`. A file whose folder is
+        gone or empty does not count: its disk may be unmounted.
         """
-        return [hits for _, hits in self.stream(images, k, rerank)]
+        named = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+        with self.store.location.sole_writer():
+            self.store.refresh()
+            before, wheres = len(self), [" OR ".join(map(under, some)) for some in chunked(named, 50)]
+            if missing:
+                found = (self.store.rows(["file"], where)["file"].unique().to_pylist() for where in wheres or [None])
+                deleted = [file for files in found for file in files if _was_deleted(Path(file))]
+                wheres = [one_of("file", some) for some in chunked(deleted, 5000)]
+            for where in wheres:
+                self.store.delete(where)
+        return before - len(self)
+
+    def search(
+        self,
+        images: Images,
+        k: int = 10,
+        rerank: bool = True,
+        *,
+        window: Sequence[int] | None = None,
+        folder: PathName | None = None,
+        label: str | None = None,
+        bbox: Numbers | None = None,
+    ) -> list[list[Hit]]:
+        """For each image, its `k` nearest indexed images or tiles, the nearest first.
+
+        Args:
+            images: Files, folders, arrays or PIL images.
+            k: Hits for each.
+            rerank: Without it, the order and the distances are those of the vectors that `embed` gives.
+            window: The part of each image to search for: x, y, width and height in its pixels.
+            folder: Only hits under this folder, or in this file.
+            label: Only hits whose file is in a folder of this name.
+            bbox: Only hits whose centre is within west, south, east and north, in degrees.
+        """
+        found = self.stream(images, k, rerank, window=window, folder=folder, label=label, bbox=bbox)
+        return [hits for _, hits in found]
 
     def stream(
-        self, images: Images, k: int = 10, rerank: bool = True, on_error: OnError | None = None
+        self,
+        images: Images,
+        k: int = 10,
+        rerank: bool = True,
+        on_error: OnError | None = None,
+        window: Sequence[int] | None = None,
+        **filters: Any,
     ) -> Iterator[tuple[str | None, list[Hit]]]:
         """As `search`, yielding each query's file and hits. With `on_error`, a bad file goes to it and is skipped."""
+        where, searcher = self._prepare(k, filters), self.searcher
+        for query in self.embedder.stream(images, on_error, rerank, window and Window.asked(window)):
+            yield (
+                query.file,
+                searcher.reranked(query, k, where) if rerank else searcher.by_vector(query.vector, k, where),
+            )
+
+    def nearest(self, vector: np.ndarray, k: int = 10, **filters: Any) -> list[Hit]:
+        """The hits whose vectors are nearest to `vector`. It takes the filters of `search`."""
+        return self.searcher.by_vector(vector, k, self._prepare(k, filters))
+
+    def similar(self, id: str, k: int = 10, **filters: Any) -> list[Hit]:
+        """The hits for the tile with this `id`, from what the index holds of it: no file is read."""
+        where = self._prepare(k, filters)
+        return self.searcher.reranked(Embedding(None, *cues_in(self._row(id, CUE_COLUMNS))), k, where)
+
+    def read(self, id: str) -> np.ndarray:
+        """The RGB pixels of the tile with this `id`."""
+        (row,) = self._row(id, ["file", "stamp", "x", "y", "width", "height"]).to_pylist()
+        file, stamp = Path(row.pop("file")), Stamp.parse(row.pop("stamp"))
+        if state_of(file)[:1] != stamp.state[:1]:  # by size alone, since a copied archive has new times
+            raise NotIndexed(f"{file} is gone or has changed. Mount its disk, or index it again.")
+        with open_image(file, Reading.of(self.embedder.saved, stamp.bands, stamp.value_range)) as picture:
+            return picture.read(Window(*row.values()))
+
+    def _row(self, id: str, columns: Sequence[str]) -> Any:
+        if not len(rows := self.store.rows(columns, one_of("id", [id]))):
+            raise NotIndexed(f"{self.store.location} has no image with the id {id!r}. Take one from a hit.")
+        return rows[:1]
+
+    def _prepare(self, k: int, filters: dict[str, Any]) -> str | None:
         if k < 1:
             raise SkyprintError(f"k is {k}. Ask for at least one hit.")
         self.store.refresh()
-        k = min(k, len(self))
-        for query in self.embedder.stream(images, on_error, turned=rerank):
-            yield query.file, [] if not k else self._reranked(query, k) if rerank else self.nearest(query.vector, k)
-
-    def nearest(self, vector: np.ndarray, k: int = 10) -> list[Hit]:
-        """The indexed images whose vectors are nearest to `vector`."""
-        found = self.store.nearest(vector, k, ["file"])
-        return list(map(Hit, found["file"].to_pylist(), np.sqrt(found["_distance"].to_numpy()).tolist()))
-
-    def _reranked(self, query: Embedding, k: int) -> list[Hit]:
-        files, candidates = self._candidates(query)
-        distances = candidates.distances(query)
-        hits = [Hit(files[i], float(distances[i])) for i in np.argsort(distances, kind="stable")[:k]]
-        if len(hits) < k:
-            reranked = set(files)
-            rest = [hit for hit in self.nearest(query.vector, k + len(files)) if hit.file not in reranked]
-            hits += [Hit(hit.file, LARGEST_DISTANCE + hit.distance) for hit in rest[: k - len(hits)]]
-        return hits
-
-    def _candidates(self, query: Embedding) -> tuple[list[str], Candidates]:
-        if len(self) > RERANKED_WHOLE:
-            searches = [(query.vector, NEAR_MEAN), *((vector, NEAR_EACH_VIEW) for vector in query.vectors)]
-            rows = pa.concat_tables(self.store.nearest(*search, CANDIDATE_COLUMNS) for search in searches)
-            return self._among(rows.take(np.unique(rows["file"].to_pylist(), return_index=True)[1]))
-        if self._whole is None or self._whole[0] != self.store.version:
-            self._whole = self.store.version, *self._among(self.store.rows(CANDIDATE_COLUMNS))
-        return self._whole[1:]
-
-    def _among(self, rows: pa.Table) -> tuple[list[str], Candidates]:
-        columns = matrix(rows, "vector"), rows["familiarity"].to_numpy(), matrix(rows, "appearance")
-        return rows["file"].to_pylist(), Candidates(self.embedder.cues, *columns)
-
-    def _stamp(self, file: Path) -> str:
-        """Changes with the file, and for a raster with the options that it is read by."""
-        if not file.is_file():
-            return ""
-        stat, reading = file.stat(), self.embedder.reading
-        options = [list(option or ()) for option in (reading.bands, reading.value_range)]
-        return f"{stat.st_size}:{stat.st_mtime_ns}" + (f":{options}" if any(options) else "")
+        return condition(**filters)
 
 
-def _copy_model(saved: SavedModel, folder: Path) -> None:
-    """The same model there is from an interrupted start. Any other is the user's, and stays."""
-    if not is_model(folder):
-        saved.save(folder)
-    elif SavedModel.load(folder, "retrieval").fingerprint() != saved.fingerprint():
-        raise SkyprintError(f"{folder} holds another model. Choose a new or empty folder for the index.")
+def _was_deleted(file: Path) -> bool:
+    return not (file.exists() or file.is_symlink()) and any(file.parent.glob("*"))

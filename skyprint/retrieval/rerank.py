@@ -13,7 +13,7 @@ from skyprint.reduction.distances import row_chunks, unit_rows
 from skyprint.retrieval.cues import Cues
 from skyprint.retrieval.embedder import Embedding
 
-NEIGHBOURS, SEEDS, SURROUNDINGS = 10, 5, 20
+NEIGHBOURS, SEEDS, SURROUNDINGS = 15, 5, 20
 CONTINUATION = 0.95  # the chance that the walk on the graph takes another step
 UNFAMILIAR, FAMILIAR = 0.7, 0.85
 LEAST_APPEARANCE_WEIGHT = 0.01
@@ -44,7 +44,7 @@ class Candidates:
         distances = trust * _class_distance(same_class) + (1 - trust + LEAST_APPEARANCE_WEIGHT) * rank
 
         unlikeness = np.maximum(1 - likeness.max(axis=1), 0)
-        tenth = min(NEIGHBOURS, len(order) - 1)
+        tenth = min(10, len(order) - 1)
         ratio = unlikeness / (COPY_RATIO * np.partition(unlikeness, tenth)[tenth] + 1e-4)
         return np.where(ratio < 1, ratio * distances.min(), distances)
 

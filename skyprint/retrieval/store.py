@@ -1,130 +1,125 @@
 """The LanceDB table of an index."""
 
 import math
-import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from skyprint.data.files import PARTIAL_SUFFIX
 from skyprint.errors import SkyprintError
-
-os.environ.setdefault("LANCE_LOG", "error")
-import lancedb
-from lancedb.index import IvfFlat
+from skyprint.retrieval.hits import one_of
+from skyprint.retrieval.location import TABLE, Bucket, Folder, reading, writing
 
 FORMAT = 1
-TABLE = "images"
 LARGEST_EXACT = 50_000  # more rows get an approximate index
 ROWS_PER_PARTITION = 1000
 PROBES = 40
+MOST_FRAGMENTS = 16
+
+
+def schema(model: str, dimensions: int, appearance_width: int) -> pa.Schema:
+    columns = {
+        **dict.fromkeys(("id", "file", "label", "stamp"), pa.string()),
+        "completes": pa.bool_(),
+        **dict.fromkeys(("x", "y", "width", "height"), pa.int32()),
+        **dict.fromkeys(("lon", "lat"), pa.float64()),
+        "corners": pa.list_(pa.float64()),
+        "vector": pa.list_(pa.float32(), dimensions),
+        "familiarity": pa.float32(),
+        "appearance": pa.list_(pa.float16(), appearance_width),
+    }
+    return pa.schema(columns, {"format": str(FORMAT), "model": model})
 
 
 class Store:
-    """Each write is one commit, which a reader sees whole or not at all."""
+    """Each write is one commit, which a reader sees whole or not at all. `where` is a condition in SQL."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        with self._reading():
-            self.table = lancedb.connect(folder).open_table(TABLE)
-            metadata = self.table.schema.metadata
-            if int(metadata[b"format"]) > FORMAT:
-                raise SkyprintError(f"{folder} was made by a newer skyprint. Upgrade skyprint to open it.")
-            self.model = metadata[b"model"].decode()
-
-    @staticmethod
-    def exists(folder: Path) -> bool:
-        return (folder / f"{TABLE}.lance").is_dir()
-
-    @staticmethod
-    def create(folder: Path, model: str, dimensions: int, appearance_width: int) -> None:
-        columns = {
-            "file": pa.string(),
-            "stamp": pa.string(),
-            "vector": pa.list_(pa.float32(), dimensions),
-            "familiarity": pa.float32(),
-            "appearance": pa.list_(pa.float16(), appearance_width),
-        }
-        aside = folder / f".table{PARTIAL_SUFFIX}"  # a table without its first commit would look damaged
-        with _writing(folder):
-            lancedb.connect(aside).create_table(
-                TABLE, schema=pa.schema(columns, {"format": str(FORMAT), "model": model})
-            )
-            (aside / f"{TABLE}.lance").rename(folder / f"{TABLE}.lance")
+    def __init__(self, location: Folder | Bucket) -> None:
+        self.location = location
+        with reading(location):
+            self.table = location.connect().open_table(TABLE)
+            self.schema = self.table.schema
+            if int(self.schema.metadata[b"format"]) > FORMAT:
+                raise SkyprintError(f"{location} was made by a newer skyprint. Upgrade skyprint to open it.")
+            self.model = self.schema.metadata[b"model"].decode()
 
     @property
     def version(self) -> int:
         return self.table.version
 
-    def __len__(self) -> int:
-        with self._reading():
-            return self.table.count_rows()
+    def count(self, where: str | None = None) -> int:
+        with reading(self.location):
+            return self.table.count_rows(where)
 
     def refresh(self) -> None:
-        with self._reading():
+        with reading(self.location):
             self.table.checkout_latest()
 
-    def rows(self, columns: Sequence[str]) -> pa.Table:
-        with self._reading():
-            return self.table.search().select(list(columns)).limit(None).to_arrow()
+    def rows(self, columns: Sequence[str], where: str | None = None) -> pa.Table:
+        with reading(self.location):
+            return _query(self.table.search(), columns, where).limit(None).to_arrow()
 
-    def nearest(self, vectors: np.ndarray, k: int, columns: Sequence[str]) -> pa.Table:
-        """The `k` nearest rows to a vector, or to each of several. `_distance` holds the squares."""
-        query = self.table.search(vectors, vector_column_name="vector").select([*columns, "_distance"]).limit(k)
-        with self._reading():
-            return (query.nprobes(PROBES) if k <= ROWS_PER_PARTITION else query.bypass_vector_index()).to_arrow()
+    def batches(self, columns: Sequence[str]) -> Iterator[pa.Table]:
+        with reading(self.location):
+            for batch in _query(self.table.search(), columns, None).limit(None).to_batches():
+                yield pa.Table.from_batches([batch])
 
-    def put(self, columns: Sequence[Any], replaces_some: bool) -> None:
-        arrays = [
-            pa.FixedSizeListArray.from_arrays(column.ravel(), column.shape[1]) if np.ndim(column) == 2 else column
-            for column in columns
-        ]
-        rows = pa.table(arrays, schema=self.table.schema)
-        with _writing(self.folder):
-            if replaces_some:
-                self.table.merge_insert("file").when_matched_update_all().when_not_matched_insert_all().execute(rows)
+    def rows_at(self, positions: Sequence[int], columns: Sequence[str]) -> pa.Table:
+        with reading(self.location):
+            return self.table.take_offsets(list(positions)).select(list(columns)).to_arrow()
+
+    def nearest(self, vector: np.ndarray, k: int, columns: Sequence[str], where: str | None = None) -> pa.Table:
+        """`_distance` holds the squares."""
+        query = _query(self.table.search(vector, vector_column_name="vector"), [*columns, "_distance"], where).limit(k)
+        # The partitions that are probed may hold few of the rows that a filter leaves.
+        is_exact = k > ROWS_PER_PARTITION or where is not None
+        with reading(self.location):
+            return (query.bypass_vector_index() if is_exact else query.nprobes(PROBES)).to_arrow()
+
+    def put(self, columns: dict[str, Any], replaced: Collection[str] = ()) -> None:
+        """Add rows, and in the same commit drop all the earlier rows of the `replaced` files."""
+        arrays = {
+            name: pa.FixedSizeListArray.from_arrays(own.ravel(), own.shape[1]) if getattr(own, "ndim", 1) == 2 else own
+            for name, own in columns.items()
+        }
+        rows = pa.table(arrays, schema=self.schema)
+        with writing(self.location):
+            if replaced:
+                merge = self.table.merge_insert("id").when_matched_update_all().when_not_matched_insert_all()
+                merge.when_not_matched_by_source_delete(one_of("file", replaced)).execute(rows)
             else:
                 self.table.add(rows)
 
-    def speed_up(self) -> None:
-        """Give a large table an approximate index, or a new one once a tenth of its rows lie outside it."""
-        if (count := len(self)) <= LARGEST_EXACT:
-            return
-        with _writing(self.folder):
-            covered = sum(self.table.index_stats(index.name).num_indexed_rows for index in self.table.list_indices())
-            if covered < 0.9 * count:
-                self.table.optimize()
-                partitions = min(count // ROWS_PER_PARTITION, 2 * math.isqrt(count))
-                self.table.create_index("vector", config=IvfFlat(num_partitions=partitions), replace=True)
+    def delete(self, where: str) -> None:
+        with writing(self.location):
+            self.table.delete(where)
 
-    @contextmanager
-    def _reading(self) -> Iterator[None]:
-        try:
-            yield
-        except (ValueError, RuntimeError, KeyError, TypeError, OSError) as error:
-            raise SkyprintError(
-                f"{self.folder} is damaged ({_first_line(error)}). Index the images again into a new folder."
-            ) from error
+    def speed_up(self) -> None:
+        """Join the small commits. Give a large table an approximate index, or a new one when it has doubled."""
+        from lancedb.index import BTree, IvfFlat
+
+        count = self.count()
+        with writing(self.location):
+            if self.table.stats()["fragment_stats"]["num_fragments"] > MOST_FRAGMENTS + count // 500_000:
+                self.table.optimize()
+            if count <= LARGEST_EXACT:
+                return
+            name = f"vectors_{count.bit_length()}"
+            names = [index.name for index in self.table.list_indices()]
+            if name not in names:
+                for outdated in names:
+                    self.table.drop_index(outdated)
+                partitions = min(count // ROWS_PER_PARTITION, 2 * math.isqrt(count))
+                self.table.create_index("id", config=BTree())
+                self.table.create_index("vector", config=IvfFlat(num_partitions=partitions), name=name)
+            elif self.table.index_stats(name).num_unindexed_rows > LARGEST_EXACT / 5:
+                self.table.optimize()
 
 
 def matrix(rows: pa.Table, column: str) -> np.ndarray:
     return rows[column].combine_chunks().flatten().to_numpy().reshape(len(rows), -1)
 
 
-@contextmanager
-def _writing(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except (ValueError, RuntimeError, OSError) as error:
-        raise SkyprintError(
-            f"{folder} could not be written ({_first_line(error)}). It keeps what it had. "
-            "Check the free space and the permissions, and run the command again."
-        ) from error
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0].partition(", /")[0]  # the rest is a place in Lance's source
+def _query(query: Any, columns: Sequence[str], where: str | None) -> Any:
+    return (query if where is None else query.where(where)).select(list(columns))

@@ -16,3 +16,18 @@ def scene_view(image: np.ndarray, size: int) -> np.ndarray:
 def all_orientations(view: np.ndarray) -> list[np.ndarray]:
     """Its four quarter turns, and their mirror images."""
     return [np.rot90(side, turns) for side in (view, view[:, ::-1]) for turns in range(4)]
+
+
+def varied_view(image: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
+    """The same place as another photograph might frame it: in any orientation, and at times closer or askew."""
+    kind = rng.random()
+    if kind < 0.35:
+        height, width = (max(round(rng.uniform(0.72, 0.8) * side), 1) for side in image.shape[:2])
+        top, left = rng.integers(image.shape[0] - height + 1), rng.integers(image.shape[1] - width + 1)
+        image = image[top : top + height, left : left + width]
+    view = scene_view(image, size)
+    if kind > 0.65:
+        turn = cv2.getRotationMatrix2D(((size - 1) / 2,) * 2, rng.uniform(10, 80), 1)
+        border = cv2.BORDER_REFLECT if rng.random() < 0.6 else cv2.BORDER_CONSTANT  # black, like a nodata collar
+        view = cv2.warpAffine(view, turn, (size, size), borderMode=border)
+    return all_orientations(view)[rng.integers(1, 8)]

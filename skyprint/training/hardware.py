@@ -17,7 +17,7 @@ from skyprint.errors import SkyprintError
 
 def with_hardware(config: dict[str, Any]) -> dict[str, Any]:
     """The Trainer's arguments, with what was left open filled in."""
-    config = config | _launched_layout()
+    config = config | launched_layout()
     on_gpu = config["accelerator"] in ("auto", "gpu", "cuda") and torch.cuda.is_available()
     if str(config["devices"]).isdecimal():  # the command line gives text
         config["devices"] = int(config["devices"])
@@ -31,8 +31,8 @@ def with_hardware(config: dict[str, Any]) -> dict[str, Any]:
     if on_gpu and (devices != 1 or config["num_nodes"] > 1) and not config["sync_batchnorm"]:
         plugins.append(SharedBatchNorm())
     if not on_gpu:
-        _keep_freed_memory()
-    config["precision"] = config["precision"] or _precision(on_gpu)
+        keep_freed_memory()
+    config["precision"] = config["precision"] or best_precision(on_gpu)
     return config
 
 
@@ -46,7 +46,7 @@ class SharedBatchNorm(LayerSync):
         return model  # outside training it is a plain batch norm
 
 
-def _launched_layout() -> dict[str, int]:
+def launched_layout() -> dict[str, int]:
     """Under torchrun or srun the processes exist already, and Lightning must be told their layout."""
     if "TORCHELASTIC_RUN_ID" in os.environ:
         devices = int(os.environ["LOCAL_WORLD_SIZE"])
@@ -58,7 +58,7 @@ def _launched_layout() -> dict[str, int]:
     return {}
 
 
-def _keep_freed_memory() -> None:
+def keep_freed_memory() -> None:
     """glibc hands each large tensor back to the system, and faulting its pages in again costs a third of a step."""
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, mmap_max = -1, -4
@@ -66,7 +66,7 @@ def _keep_freed_memory() -> None:
         ctypes.CDLL(None).mallopt(trim_threshold, 2**31 - 1)
 
 
-def _precision(on_gpu: bool) -> str:
+def best_precision(on_gpu: bool) -> str:
     if on_gpu:
         return "bf16-mixed" if torch.cuda.is_bf16_supported(including_emulation=False) else "16-mixed"
     # Without these instructions bfloat16 is emulated, and slower than float32.

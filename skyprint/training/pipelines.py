@@ -20,6 +20,7 @@ from skyprint.networks.graphs import add_graphs
 from skyprint.reports.aircraft import aircraft_report
 from skyprint.training.recipes import stage_config, stage_overrides
 from skyprint.training.run_folder import RunFolder
+from skyprint.training.speedups import faster_recognizer
 from skyprint.training.stage import Stage
 
 
@@ -33,6 +34,7 @@ class Job:
     seed: int = 0
     devices: int = 1
     wandb: bool = False
+    int8: bool = True  # whether it may be tried
     overrides: dict[str, str] = field(default_factory=dict)
 
     def changed(self, seed: int, overrides: dict[str, str]) -> Self:
@@ -51,7 +53,7 @@ class Job:
         return Stage(name, list(arguments), absolute(self.runs))
 
     def retrieval_stage(self) -> Stage:
-        return _with_reducer(self.stage("retrieval", "retrieval"))
+        return _with_reducer(self.stage("retrieval", "retrieval", *["--reducer.int8=false"] * (not self.int8)))
 
     def aircraft_stages(self) -> tuple[Stage, Stage | None]:
         """Both are set up before either trains, so that a wrong option shows at once. No types, no classifier."""
@@ -91,6 +93,7 @@ def train_aircraft(job: Job, out: Path, overwrite: bool = False) -> Outcome | No
     if not last.is_leader:
         return None
     saved, splits = aircraft_model(*stages), last.splits
+    saved = faster_recognizer(saved, splits.train, splits.val) if job.int8 else saved
     recognizer = Recognizer(saved)
     recognizer.doubt = calibrate(recognizer, splits.train, splits.val)
     parts = {"val": splits.val, "test": splits.test}

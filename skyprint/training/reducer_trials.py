@@ -64,12 +64,12 @@ class ReducerTrials:
         trainer = self.stage.trainer
         network = SceneNet.from_saved(self.stage.network(), str(trainer.strategy.root_device))
         parts = embed_splits(network, self.stage.splits, trainer.precision_plugin.forward_context, shared=False)
-        return {name: part.vectors for name, part in parts.items()}
+        return {name: part.views[0] for name, part in parts.items()}
 
     def _reduce(self, features: Vectors) -> Vectors:
         """Fit on the training part; where there is a choice of reducers, the validation part makes it."""
         options, train = dict(self.reducer), features["train"]
-        del options["include_validation"]
+        del options["include_validation"], options["variants"], options["int8"]
         labels = None
         if options.pop("guided") and self.method in ("largevis", "umap"):
             labels = np.unique([sample.label for sample in self.stage.splits.train], return_inverse=True)[1]

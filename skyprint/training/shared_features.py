@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from itertools import product
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -13,42 +14,61 @@ from skyprint.data.samples import Sample
 from skyprint.data.splits import Splits
 from skyprint.networks.network import channels_first
 from skyprint.networks.scene_net import SceneNet
+from skyprint.reduction.mapping import Mapping
 from skyprint.reports.retrieval import Embedded
-from skyprint.retrieval.views import scene_view
+from skyprint.retrieval.views import scene_view, varied_view
 
 Precision = Callable[[], AbstractContextManager[Any]]
+Task = tuple[int, tuple[int, Sample]]  # which view, and a sample with its number
+
+
+class Viewed(NamedTuple):
+    samples: list[Sample]
+    views: np.ndarray  # features of shape (views, samples, width); the first view is the plain one
+
+    def mapped(self, mapping: Mapping) -> Embedded:
+        return Embedded(self.samples, mapping(self.views[0]))
 
 
 @torch.no_grad()
 def embed_splits(
-    network: SceneNet, splits: Splits, precision: Precision = nullcontext, shared: bool = True
-) -> dict[str, Embedded]:
-    """The unaugmented features of each part that has images. It calibrates `network` on the training part.
+    network: SceneNet, splits: Splits, precision: Precision = nullcontext, shared: bool = True, variants: int = 0
+) -> dict[str, Viewed]:
+    """The features of each part that has images. It calibrates `network` on the training part's plain views.
 
     If the work is `shared`, all ranks must call this together.
     """
-    pool = _pool_shared if shared and distributed.is_available() and distributed.is_initialized() else pool_samples
-    parts = {name: [s for s in part if s.label or not splits.classes] for name, part in vars(splits).items()}
-    pooled = {name: pool(network, samples, precision) for name, samples in parts.items() if samples}
-    network.cpu().calibrate(pooled["train"])
-    return {
-        name: Embedded(parts[name], network.normalise(network.standardise(p)).numpy()) for name, p in pooled.items()
+    pool = _pool_shared if shared and distributed.is_available() and distributed.is_initialized() else _pool
+    parts = {name: [s for s in part if s.label or not splits.classes] for name, part in vars(splits).items() if part}
+    pooled = {
+        name: pool(network, list(product(range(1 if name == "test" else 1 + variants), enumerate(samples))), precision)
+        for name, samples in parts.items()
+        if samples
     }
+    network.cpu().calibrate(pooled["train"][: len(parts["train"])])
+    features = {name: network.normalise(network.standardise(own)).numpy() for name, own in pooled.items()}
+    return {name: Viewed(parts[name], f.reshape(-1, len(parts[name]), f.shape[1])) for name, f in features.items()}
 
 
-def pool_samples(network: SceneNet, samples: list[Sample], precision: Precision) -> Tensor:
-    def pool(batch: list[Sample]) -> list[Tensor]:
-        views = np.stack([scene_view(sample.read(), network.spec.size) for sample in batch])
+def _pool(network: SceneNet, tasks: list[Task], precision: Precision) -> Tensor:
+    def view(variant: int, number: int, sample: Sample) -> np.ndarray:
+        image, size = sample.read(), network.spec.size
+        return (
+            varied_view(image, size, np.random.default_rng([variant, number])) if variant else scene_view(image, size)
+        )
+
+    def pool(batch: list[Task]) -> list[Tensor]:
+        views = np.stack([view(variant, *numbered) for variant, numbered in batch])
         with torch.no_grad(), precision():
             return [network.pool(channels_first(network.as_tensor(views))).cpu()]
 
-    return torch.cat([torch.empty(0, sum(network.widths)), *map_batches(pool, samples, network.pace, "Embedding")])
+    return torch.cat([torch.empty(0, sum(network.widths)), *map_batches(pool, tasks, network.pace, "Embedding")])
 
 
-def _pool_shared(network: SceneNet, samples: list[Sample], precision: Precision) -> Tensor:
-    """Uneven slices and no padding, so each image is seen exactly once."""
+def _pool_shared(network: SceneNet, tasks: list[Task], precision: Precision) -> Tensor:
+    """Uneven slices and no padding, so each view is seen exactly once."""
     rank, ranks = distributed.get_rank(), distributed.get_world_size()
-    mine = samples[len(samples) * rank // ranks : len(samples) * (rank + 1) // ranks]
+    mine = tasks[len(tasks) * rank // ranks : len(tasks) * (rank + 1) // ranks]
     slices: list[Any] = [None] * ranks
-    distributed.all_gather_object(slices, pool_samples(network, mine, precision))
+    distributed.all_gather_object(slices, _pool(network, mine, precision))
     return torch.cat(slices)

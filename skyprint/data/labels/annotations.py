@@ -11,7 +11,7 @@ import numpy as np
 from skyprint.data.labels.coco import read_coco
 from skyprint.data.labels.dota import is_dota
 from skyprint.data.labels.finder import ImageFinder
-from skyprint.data.labels.labelme import read_labelme
+from skyprint.data.labels.labelme import MODEL_FLAG, read_labelme
 from skyprint.data.labels.marks import Annotation
 from skyprint.data.labels.names import PointNames
 from skyprint.data.labels.yolo import USUAL_ORDERS, YoloSettings, label_file, read_yolo
@@ -26,12 +26,26 @@ SHARE_THAT_MUST_FIT = 0.8
 def read_annotations(
     json_files: list[Path], finder: ImageFinder, names: PointNames, yolo: YoloSettings | None, problems: Problems
 ) -> dict[Path, Annotation]:
-    """By image. Of two annotations of one image, such as its boxes and its keypoints, the fuller counts."""
+    """By image. Of two annotations of one image, such as its boxes and its keypoints, the fuller counts.
+
+    A model's proposal counts only where nobody has labelled points.
+    """
     found = list(_from_yolo(finder, names, yolo, problems).items())
     for file in json_files:
         with problems.collected():
             found += _from_json(file, finder, names, problems).items()
-    return dict(sorted(found, key=lambda pair: sum(1 + is_known(mark.points).sum() for mark in pair[1].marks)))
+    annotations = dict(sorted(found, key=lambda pair: _worth(pair[1])))
+    if proposed := [annotation.file for annotation in annotations.values() if annotation.is_proposed]:
+        problems.warnings.append(
+            f"{len(proposed)} files, such as {proposed[0]}, are flagged as {MODEL_FLAG}. They are used, and flatter "
+            "any score on them. Clear the flag of each that you have checked."
+        )
+    return annotations
+
+
+def _worth(annotation: Annotation) -> tuple[bool, int]:
+    points = [int(is_known(mark.points).sum()) for mark in annotation.marks]
+    return any(points) and not annotation.is_proposed, len(points) + sum(points)
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from skyprint.data.labels.names import IGNORE, PointNames
 from skyprint.data.points import POINTS, is_known
 from skyprint.errors import SkyprintError
 
+MODEL_FLAG = "model-labelled"
 BOX_SLACK = 0.1  # a tip is often clicked just outside its box
 
 
@@ -36,6 +37,8 @@ def read_labelme(document: Any, file: Path, finder: ImageFinder, names: PointNam
             rectangles.append(shape)
     points = [point for point in points if point.label != IGNORE]
     ticked = [str(flag) for flag, is_ticked in (document.get("flags") or {}).items() if is_ticked]
+    is_proposed = MODEL_FLAG in ticked
+    ticked = [flag for flag in ticked if flag != MODEL_FLAG]
     marks = []
     for outline, own in _objects(points, rectangles or polygons, file):
         mark = Mark(names.arrange([point.label for point in own], [point.places[0] for point in own], file))
@@ -47,6 +50,7 @@ def read_labelme(document: Any, file: Path, finder: ImageFinder, names: PointNam
 
     width, height = document.get("imageWidth"), document.get("imageHeight")
     annotation = Annotation(file, marks, (int(width), int(height)) if width and height else None)
+    annotation.is_proposed = is_proposed
     if image := _image_of(file, str(document.get("imagePath") or ""), finder, bool(document.get("imageData"))):
         return {image: annotation}
     if not document.get("imageData"):
@@ -122,26 +126,36 @@ def _encloses(outline: Shape, place: np.ndarray, slack: float = BOX_SLACK) -> bo
     return bool(((low - margin <= place) & (place <= high + margin)).all())
 
 
-def write_labelme(image: Path, points: np.ndarray, width: int, height: int) -> None:
-    shapes: list[dict[str, object]] = [
-        {
-            "label": name,
-            "points": [[round(float(x), 2), round(float(y), 2)]],
-            "group_id": None,
-            "description": "",
-            "shape_type": "point",
+def labelme_text(image: Path, marks: list[Mark], width: int, height: int, proposal: str | None = None) -> str:
+    """The file for beside `image`. With `proposal`, which describes each shape, it is flagged as a model's work."""
+
+    def shape(label: str, kind: str, places: np.ndarray, group: int) -> dict[str, object]:
+        return {
+            "label": label,
+            "points": places.astype(float).round(2).tolist(),
+            "group_id": group + 1 if len(marks) > 1 else None,
+            "description": proposal or "",
+            "shape_type": kind,
             "flags": {},
         }
-        for name, (x, y), known in zip(POINTS, points, is_known(points), strict=True)
-        if known
-    ]
-    document: dict[str, object] = {
+
+    shapes = []
+    for group, mark in enumerate(marks):
+        if mark.outline is not None:
+            shapes.append(shape(mark.label, "rectangle", mark.outline, group))
+        named = zip(POINTS, mark.points, strict=True)
+        shapes += [shape(name, "point", point[None], group) for name, point in named if is_known(point)]
+    document = {
         "version": "5.5.0",
-        "flags": {},
+        "flags": {MODEL_FLAG: True} if proposal else {},
         "shapes": shapes,
         "imagePath": image.name,
         "imageData": None,
         "imageHeight": height,
         "imageWidth": width,
     }
-    image.with_suffix(".json").write_text(json.dumps(document, indent=2))
+    return json.dumps(document, indent=2)
+
+
+def write_labelme(image: Path, points: np.ndarray, width: int, height: int) -> None:
+    image.with_suffix(".json").write_text(labelme_text(image, [Mark(points)], width, height))

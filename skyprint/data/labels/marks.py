@@ -32,6 +32,7 @@ class Annotation:
     size: tuple[int, int] | None = None  # of the image that was labelled, where the file states it
     relative: bool = False
     embedded: bytes | None = None  # the image, where it exists nowhere else
+    is_proposed: bool = False  # by a model, and not yet accepted by a person
 
     def check_size(self, picture: Picture) -> None:
         if self.size not in (None, (picture.width, picture.height)):

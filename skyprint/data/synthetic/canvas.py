@@ -38,6 +38,14 @@ class Canvas:
     def polygon(self, outline: ArrayLike, colour: ArrayLike) -> None:
         cv2.fillPoly(self.pixels, [self._fixed(outline)], np.asarray(colour).tolist(), shift=FRACTION_BITS)
 
+    def shade(self, outlines: list[np.ndarray], darkness: float) -> None:
+        """One soft shadow, no darker where the outlines overlap."""
+        light = np.full(self.pixels.shape[:2], 255, np.uint8)
+        for outline in outlines:
+            cv2.fillPoly(light, [self._fixed(outline)], [255 * (1 - darkness)], shift=FRACTION_BITS)
+        soft = cv2.blur(light, (len(light) // 100 * 2 + 1,) * 2)
+        self.pixels = cv2.multiply(self.pixels, cv2.merge([soft] * 3), scale=1 / 255)
+
     def boxes(self, centres: ArrayLike, sizes: ArrayLike, colours: ArrayLike) -> None:
         outlines = self._fixed(np.reshape(centres, (-1, 1, 2)) + CORNERS * np.reshape(sizes, (-1, 1, 2)))
         for outline, fill in zip(outlines, _rows(colours, len(outlines)), strict=True):

@@ -1,6 +1,5 @@
 """One aircraft parked on an apron."""
 
-import cv2
 import numpy as np
 
 from .airframes import MIRROR, Airframe
@@ -25,32 +24,35 @@ def draw_chip(airframe: Airframe, rng: np.random.Generator, size: int) -> tuple[
     paint = paint_level * (1 + rng.uniform(-0.08, 0.05) * WARMTH)
 
     heading = rng.uniform(0, 2 * np.pi)
-    scale, origin = _placement(airframe, heading, rng, size)
+    scale, origin = placement(airframe, heading, rng, size)
     shadow = rotation(rng.uniform(0, 2 * np.pi))[0]
-    ground = _apron(rng, size, ground_level)
-
-    stencil = Canvas(np.zeros_like(ground), heading, scale, origin)
-    drop = shadow * rng.uniform(0.02, 0.06)
-    halves = airframe.surfaces() + airframe.engines()
-    for outline in [airframe.fuselage(), *halves, *(half * MIRROR for half in halves)]:
-        stencil.polygon(outline + drop, (255, 255, 255))
-    shade = cv2.GaussianBlur(stencil.image(), (0, 0), size / 160) * np.float32(rng.uniform(0.3, 0.55) / 255)
-
-    canvas = Canvas(ground * (1 - shade), heading, scale, origin)
-    _paint(canvas, airframe, paint, LIVERIES[rng.integers(len(LIVERIES))], sun=-shadow[0])
+    canvas = Canvas(apron(rng, size, ground_level), heading, scale, origin)
+    park(canvas, airframe, paint, shadow * rng.uniform(0.02, 0.06), rng.uniform(0.3, 0.55), rng)
     return photograph(canvas.image(), rng), canvas.to_pixels(airframe.points()).astype(np.float32)
 
 
-def _placement(airframe: Airframe, heading: float, rng: np.random.Generator, size: int) -> tuple[float, np.ndarray]:
-    """The scale and origin at which the turned aircraft's box fills 60 to 85% of the chip."""
+def park(
+    canvas: Canvas, airframe: Airframe, paint: np.ndarray, drop: np.ndarray, darkness: float, rng: np.random.Generator
+) -> None:
+    """Draw the aircraft over its shadow, which is shifted by `drop`."""
+    halves = airframe.surfaces() + airframe.engines()
+    outlines = [airframe.fuselage(), *halves, *(half * MIRROR for half in halves)]
+    canvas.shade([outline + drop for outline in outlines], darkness)
+    _paint(canvas, airframe, paint, LIVERIES[rng.integers(len(LIVERIES))], sun=-drop[0] / np.linalg.norm(drop))
+
+
+def placement(
+    airframe: Airframe, heading: float, rng: np.random.Generator, size: int, fill: tuple[float, float] = (0.6, 0.85)
+) -> tuple[float, np.ndarray]:
+    """The scale and origin at which the turned aircraft's box fills a share of the chip within `fill`."""
     half = np.concatenate([airframe.fuselage(), *airframe.surfaces()])
     turned = np.concatenate([half, half * MIRROR]) @ rotation(heading)
     low, high = turned.min(axis=0), turned.max(axis=0)
-    scale = float(rng.uniform(0.6, 0.85) * size / (high - low).max())
+    scale = float(rng.uniform(*fill) * size / (high - low).max())
     return scale, size * rng.uniform(0.45, 0.55, 2) - scale * (low + high) / 2
 
 
-def _apron(rng: np.random.Generator, size: int, level: float) -> np.ndarray:
+def apron(rng: np.random.Generator, size: int, level: float) -> np.ndarray:
     colour = level * (1 + rng.uniform(-0.03, 0.07) * WARMTH)
     # Its own rotation: markings that lined up with the aircraft would give the heading away.
     canvas = Canvas(np.full((size, size, 3), colour), rng.uniform(0, 7), size, size * rng.uniform(0.45, 0.55, 2))

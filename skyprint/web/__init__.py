@@ -1,0 +1,1 @@
+"""The page that `skyprint serve` shows, and its JSON API."""

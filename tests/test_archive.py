@@ -1,0 +1,187 @@
+"""Whole scenes as tiles, their places on Earth, filters, and an index over time."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+import rasterio
+from conftest import read_csv, skyprint, write_mosaic
+from PIL import Image
+from rasterio.control import GroundControlPoint
+
+from skyprint import Embedder, Index, SkyprintError
+from skyprint.networks.scene_net import SceneSpec
+from skyprint.retrieval import searching
+from skyprint.retrieval.tiles import Tiling
+from skyprint.training import pretrained
+
+KINDS = [["forest", "water", "forest"], [None, "suburb", "water"]]
+DEGREES_A_TILE = 640 / 111_320 / 0.9996  # of longitude, on the equator at a UTM zone's middle
+
+
+@pytest.fixture
+def scene(tmp_path):
+    return write_mosaic(tmp_path / "archive" / "coast.tif", KINDS)
+
+
+@pytest.fixture
+def index(retrieval_model, tmp_path):
+    return Index.create(tmp_path / "index", Embedder.load(retrieval_model))
+
+
+def everything(index, **filters):
+    return index.nearest(np.ones(64, np.float32), 10_000, **filters)
+
+
+@pytest.mark.parametrize(("size", "tile", "overlap", "count"), [(40, 64, 0, 1), (64, 64, 32, 1), (200, 64, 0.25, 16)])
+def test_tiles_cover_an_image_at_one_size(size, tile, overlap, count):
+    windows, covered = Tiling.asked(tile, overlap).windows(size, size), np.zeros((size, size), bool)
+    for left, top, width, height in windows:
+        assert covered[top : top + height, left : left + width].shape == (min(size, tile),) * 2
+        covered[top : top + height, left : left + width] = True
+    assert covered.all() and len(windows) == count
+
+
+def test_a_window_finds_its_tile_and_its_place(retrieval_model, scene, few_scenes, tmp_path):
+    skyprint("index", retrieval_model, scene, few_scenes, "--tile", 64, "--out", tmp_path / "index")
+    for name in ("hits.csv", "hits.geojson"):
+        skyprint("search", tmp_path / "index", scene, "--window", "64,0,64,64", "-k", 99, "--out", tmp_path / name)
+    rows = read_csv(tmp_path / "hits.csv")
+    assert len(rows) == 5 + 21  # the nodata tile is skipped
+    assert [rows[0][name] for name in ("file", "x", "y", "width", "height")] == [str(scene), "64", "0", "64", "64"]
+    assert (float(rows[0]["lon"]), float(rows[0]["lat"])) == pytest.approx((15 + DEGREES_A_TILE, 0), abs=1e-6)
+    assert all((row["lon"] == row["lat"] == "") == row["file"].endswith(".jpg") for row in rows)
+
+    features = json.loads((tmp_path / "hits.geojson").read_text())["features"]
+    (ring,) = np.array(features[0]["geometry"]["coordinates"])
+    assert (ring[0] == ring[-1]).all() and np.linalg.det(np.diff(ring[:3], axis=0)) > 0  # closed, anticlockwise
+    assert [ring[:, 0].min(), ring[:, 0].max()] == pytest.approx(15 + np.array([0.5, 1.5]) * DEGREES_A_TILE, abs=1e-6)
+    assert features[0]["properties"]["rank"] == 1 and sum(own["geometry"] is None for own in features) == 21
+
+
+@pytest.mark.parametrize("way", ["control points", "world file and prj", "aux.xml"])
+def test_other_ways_to_georeference_give_the_same_places(way, index, scene, tmp_path):
+    with rasterio.open(scene) as source:
+        pixels, crs, transform = source.read(), source.crs, source.transform
+    copy = tmp_path / {"control points": "copy.tif", "aux.xml": "copy.png"}.get(way, "copy.jpg")
+    options = {"transform": transform}
+    if way == "control points":
+        options = {
+            "gcps": [
+                GroundControlPoint(r, c, *rasterio.transform.xy(transform, r, c, offset="ul"))
+                for r in (0, 128)
+                for c in (0, 192)
+            ]
+        }
+    if way == "world file and prj":
+        Image.fromarray(np.moveaxis(pixels, 0, 2)).save(copy, quality=100, subsampling=0)
+        copy.with_suffix(".jgw").write_text(
+            "\r\n".join(map(str, (10, 0, 0, -10, *rasterio.transform.xy(transform, 0, 0))))
+        )
+        copy.with_suffix(".prj").write_text(crs.to_wkt(version="WKT1_ESRI"), encoding="utf-8-sig")
+    else:
+        with rasterio.open(copy, "w", None, 192, 128, 3, crs, dtype="uint8", **options) as file:
+            file.write(pixels)
+    index.add([scene, copy], tile=64)
+    ours, theirs = (
+        sorted((*hit.window, hit.lon, hit.lat) for hit in everything(index, folder=f)) for f in (scene, copy)
+    )
+    np.testing.assert_allclose(theirs, ours, atol=1e-6)
+
+
+def test_a_scene_on_the_antimeridian(index, tmp_path):
+    across = rasterio.Affine(0.01, 0, 179.1, 0, -0.01, 10)
+    index.add(write_mosaic(tmp_path / "fiji.tif", [["forest"] * 3], "EPSG:4326", across), tile=64)
+    hits = sorted(everything(index), key=lambda hit: hit.x)
+    assert [hit.lon for hit in hits] == pytest.approx([179.42, -179.94, -179.3])
+    assert np.ptp(hits[1].corners[::2]) == pytest.approx(0.64)
+    assert {hit.x for hit in everything(index, bbox=(179, 0, -179.5, 20))} == {0, 64}
+
+
+def test_filters(index, scene, few_scenes, tmp_path):
+    odd = shutil.copytree(few_scenes / "water", few_scenes / "o'hare_%")
+    shutil.copytree(few_scenes / "water", few_scenes / "o'hare_%2")
+    index.add([scene, few_scenes], tile=64)
+    query = min(few_scenes.glob("forest/*"))
+    for rerank in (True, False):
+        for filters in ({"folder": odd}, {"label": "O'Hare_%"}, {"folder": few_scenes, "label": "o'hare_%"}):
+            (hits,) = index.search(query, 99, rerank, **filters)
+            assert {hit.file for hit in hits} == set(map(str, odd.iterdir()))
+        assert index.search(query, 5, rerank, label="x' OR '1'='1") == [[]]
+    skyprint("search", tmp_path / "index", query, "--bbox", "-20,-0.001,15.008,1", "--out", tmp_path / "hits.csv")
+    assert {(row["x"], row["y"]) for row in read_csv(tmp_path / "hits.csv")} == {("0", "0"), ("64", "0")}
+
+
+@pytest.mark.parametrize("way", ["reranked", "by vector", "large"])
+def test_overlapping_tiles_do_not_flood_the_hits(way, index, scene, few_scenes, monkeypatch):
+    if way == "large":
+        for name, value in {"RERANKED_WHOLE": 50, "NEAR_MEAN": 8, "NEAR_EACH_VIEW": 2}.items():
+            monkeypatch.setattr(searching, name, value)
+    index.add([scene, few_scenes], tile=64, overlap=56)
+    (few,), (whole,) = (index.search(scene, k, way != "by vector", window=(64, 64, 64, 64)) for k in (12, 1000))
+    windows = [hit.window for hit in few if hit.file == str(scene)]
+    assert len(few) == 12 and few[0].window == (64, 64, 64, 64)
+    assert all(a.overlap(b) <= 0.2 for a in windows for b in windows if a != b)
+    assert len({hit.id for hit in whole}) == len(index) > 150
+
+
+def test_a_changed_scene_or_tiling_replaces_the_old_tiles(index, scene):
+    assert [index.add(scene, tile=64), index.add(scene), index.add(scene, tile=64)] == [5, 0, 0]
+    write_mosaic(scene, [["water", None], [None, "forest"]])
+    write_mosaic(scene.with_stem("new"), [["water", "water"]])
+    assert (index.add(scene.parent), len(index)) == (4, 4)  # both are cut as the index's other scenes are
+    assert (index.add(scene, tile=0), len(index)) == (1, 3)
+    write_mosaic(scene, [[None, None]])
+    assert (index.add(scene, tile=64), len(index)) == (0, 2)
+
+
+def test_other_bands_embed_only_rasters_again(index, scene, few_scenes, tmp_path):
+    index.add([scene, few_scenes])
+    before = index.read(everything(index, folder=scene)[0].id)
+    assert Index.open(tmp_path / "index", bands=[3, 2, 1]).add([scene, few_scenes]) == 1
+    assert index.add([scene, few_scenes]) == 0
+    np.testing.assert_array_equal(index.read(everything(index, folder=scene)[0].id), before[..., ::-1])
+
+
+def test_nothing_is_removed_unless_asked(retrieval_model, index, few_scenes, tmp_path, refusal):
+    index.add(few_scenes)
+    away = few_scenes.rename(tmp_path / "unmounted")
+    few_scenes.mkdir()
+    assert "holds no images" in refusal("index", retrieval_model, few_scenes, "--out", tmp_path / "index")
+    assert (index.remove(missing=True), len(index)) == (0, 21)
+    few_scenes.rmdir()
+    away.rename(few_scenes)
+    min(few_scenes.glob("water/*")).unlink()
+    assert (index.add(few_scenes), len(index), index.remove(few_scenes / "forest", missing=True)) == (0, 21, 0)
+    skyprint("remove", tmp_path / "index", "--missing")
+    skyprint("remove", tmp_path / "index", few_scenes / "forest", min(few_scenes.glob("water/*")))
+    assert len(everything(index)) == 12 and len(list(few_scenes.glob("*/*"))) == 20
+    assert "holds nothing under" in refusal("remove", tmp_path / "index", few_scenes / "wat")
+    skyprint("index", tmp_path / "index", few_scenes, "--out", tmp_path / "index")
+    assert len(everything(index)) == 20
+
+
+def test_wrong_options_are_refused(retrieval_model, index, few_scenes, tmp_path, refusal):
+    for options in (["--tile=4"], ["--overlap=8"], ["--tile=64", "--overlap=64"], ["--tile=64", "--overlap=-1"]):
+        assert "tile" in refusal("index", retrieval_model, few_scenes, "--out", tmp_path / "other", *options)
+    assert not (tmp_path / "other").exists()
+    index.add(few_scenes)
+    search = "search", tmp_path / "index", min(few_scenes.glob("*/*"))
+    assert "lies outside" in refusal(*search, "--window=64,0,5,5")
+    assert "width and height" in refusal(*search, "--window=1,2,3")
+    assert "in degrees" in refusal(*search, "--bbox=500000,0,510000,1000")
+    assert "No hit has a georeference" in refusal(*search, "--out", tmp_path / "hits.geojson")
+    with pytest.raises(SkyprintError, match="no place for an index"):
+        Index.open("gs://bucket/index")
+
+
+def test_two_commands_search_a_folder_without_training(retrieval_model, scene, scenes, tmp_path, monkeypatch, refusal):
+    monkeypatch.setattr(pretrained, "SPEC", SceneSpec("test_resnet", 64, max_stride=8, stages=1))
+    skyprint("index", "pretrained", scene, "--tile=64", "--weights=random", "--out", tmp_path / "index")
+    skyprint("index", "pretrained", scenes / "train", "--out", tmp_path / "index")  # with the same model: no download
+    skyprint("search", tmp_path / "index", scenes / "test" / "water", "-k", 5, "--out", tmp_path / "hits.csv")
+    assert sum("water" in row["file"] or "coast" in row["file"] for row in read_csv(tmp_path / "hits.csv")) > 15
+    assert "--weights=FILE" in refusal("index", "pretrained", scene, "--weights", scene, "--out", tmp_path / "new")
+    skyprint("index", retrieval_model, scene, "--out", tmp_path / "trained")
+    assert "has a trained model" in refusal("index", "pretrained", scene, "--out", tmp_path / "trained")

@@ -1,0 +1,96 @@
+"""Fewer clicks: proposed labels, and training without points."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+from conftest import read_csv, read_data, skyprint
+from PIL import Image
+
+from skyprint import Recognizer, propose_labels
+from skyprint.aircraft.geometry import heading
+from skyprint.aircraft.scores import keypoint_scores
+from skyprint.data.labels.names import PointNames
+from skyprint.data.survey import survey
+from skyprint.datamodules import KeypointDataModule
+from skyprint.datamodules.adaptation import Adaptation
+from skyprint.engines import load_engine
+
+
+@pytest.fixture
+def bare(chips, tmp_path):
+    """Types, and no points."""
+    return shutil.copytree(chips / "test", tmp_path / "bare", ignore=shutil.ignore_patterns("*.json"))
+
+
+def test_proposals_read_back_as_the_models_answers(aircraft_model, bare, tmp_path):
+    (tmp_path / "flat").mkdir()
+    files = [shutil.copy(file, tmp_path / "flat") for file in sorted(bare.glob("*/*"))]
+    skyprint("label", aircraft_model, tmp_path / "flat", "--out", tmp_path / "list.csv")
+    certainties = [float(row["certainty"]) for row in read_csv(tmp_path / "list.csv")]
+    assert len(certainties) == 45 and certainties == sorted(certainties) and certainties[0] < certainties[-1]
+    found = survey(tmp_path / "flat", PointNames())
+    assert any("45 files" in warning and "model-labelled" in warning for warning in found.problems.warnings)
+    for sample, answer in zip(
+        found.parts["train"], Recognizer.load(aircraft_model).predict(sorted(files)), strict=True
+    ):
+        assert sample.label == answer.type
+        np.testing.assert_allclose(np.sort(sample.points, 0), np.sort(answer.point_array().clip(0, 64), 0), atol=0.01)
+
+
+def test_the_least_certain_come_first_and_no_file_is_overwritten(aircraft_model, bare, scenes):
+    recognizer, mine = Recognizer.load(aircraft_model), min(bare.glob("*/*")).with_suffix(".json")
+    mine.write_text("half finished")
+    no_aircraft = shutil.copy(min(scenes.glob("test/forest/*")), bare)
+    assert no_aircraft in [answer.file for answer in propose_labels(recognizer, bare, most=3)]
+    written = {file: file.read_bytes() for file in bare.rglob("*.json")}
+    assert len(written) == 4 and len(propose_labels(recognizer, bare)) == 42 and not propose_labels(recognizer, bare)
+    assert (
+        all(file.read_bytes() == content for file, content in written.items()) and mine.read_text() == "half finished"
+    )
+
+
+def test_a_proposed_type_never_overrules_a_folder(aircraft_model, bare):
+    for folder, name in zip(sorted(bare.iterdir()), ("new", "other", "delta_fighter"), strict=True):
+        folder.rename(bare / name)
+    skyprint("label", aircraft_model, bare)
+    assert all(sample.label == sample.path.parent.name for sample in read_data(bare)["train"])
+    document = json.loads(min(bare.glob("delta_fighter/*.json")).read_text())
+    assert document["flags"] == {"model-labelled": True} and document["shapes"][0]["label"] == "delta_fighter"
+
+
+def test_each_box_of_a_scene_gets_its_own_points(aircraft_model, bare, tmp_path):
+    (tmp_path / "scene").mkdir()
+    chips = [np.asarray(Image.open(min(folder.iterdir()))) for folder in sorted(bare.iterdir())]
+    Image.fromarray(np.hstack(chips)).save(tmp_path / "scene" / "apron.png")
+    (tmp_path / "apron.txt").write_text("".join(f"0 {(i + 0.5) / 3} 0.5 0.24 0.72\n" for i in range(3)))
+    skyprint("label", aircraft_model, tmp_path / "scene", "--boxes", tmp_path / "apron.txt")
+    centres = [sample.window.to_image(sample.points).mean(axis=0) for sample in read_data(tmp_path / "scene")["train"]]
+    np.testing.assert_allclose(sorted(map(tuple, centres)), [(32, 32), (96, 32), (160, 32)], atol=12)
+
+
+def test_types_alone_train_a_model_that_finds_points(chips, tmp_path):
+    data = shutil.copytree(chips / "train", tmp_path / "data", ignore=shutil.ignore_patterns("*.json"))
+    steps = "--detector.trainer.max_epochs=4", "--detector.data.steps_per_epoch=200"
+    skyprint("train-aircraft", data, "--out", tmp_path / "model", "--recipe=smoke", *steps)
+    samples = read_data(chips)["test"]
+    answers = Recognizer.load(tmp_path / "model").predict([sample.path for sample in samples])
+    scores = keypoint_scores(np.stack([a.point_array() for a in answers]), np.stack([s.points for s in samples]))
+    assert scores["heading_within_10"] > 80  # by chance, 6
+    assert np.mean([answer.type == sample.label for answer, sample in zip(answers, samples, strict=True)]) > 0.85
+
+
+def test_a_detector_proposes_more_of_each_type_as_it_learns(aircraft_model, chips):
+    detector, samples = load_engine(Recognizer.load(aircraft_model).saved, "detector"), read_data(chips)["test"]
+    none, early, late = (Adaptation().proposed(detector, samples, progress, seed=0) for progress in (0.1, 0.3, 0.9))
+    assert not none and len({sample.label for sample in early}) == 3 and len(early) < len(late) <= len(samples)
+    true = {sample.path: heading(sample.points) for sample in samples}
+    assert all(abs((heading(own.points) - true[own.path] + 180) % 360 - 180) < 15 for own in early)
+
+
+def test_a_few_labelled_chips_keep_their_share_among_the_generated(few_chips):
+    for file in sorted(few_chips.glob("*/*.json"))[4:]:
+        file.unlink()
+    samples = KeypointDataModule(adaptation=Adaptation(generated=20), root=str(few_chips), size=32).samples("train")
+    assert 0.3 < np.mean([sample.label != "generated" for sample in samples]) < 0.5
