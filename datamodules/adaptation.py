@@ -37,7 +37,7 @@ class Adaptation:
         """The surest chips of each type, with the detector's points; more of them as `progress` goes to 1."""
         if progress < self.start:
             return []
-        bare = [bare[i] for i in np.random.default_rng(seed).permutation(len(bare))[:MOST_PROPOSALS]]
+        bare = [bare[i] for i in np.random.default_rng(seed).permutation(len(bare))[:MOST_PROPOSALS].tolist()]
         by_type = defaultdict(list)
         for batch in chunked(bare, 32):
             found, agreements = agreed_points(detector, [sample.read() for sample in batch])

@@ -67,8 +67,8 @@ class KeypointDataModule(_Chips):
             )
 
     def setup(self, stage: str) -> None:
-        if self.adapts and self.trainer:
-            self.trainer.reload_dataloaders_every_n_epochs = 1  # for new proposals
+        if self.adapts and self.trainer:  # each epoch brings new proposals
+            self.trainer.reload_dataloaders_every_n_epochs = 1  # type: ignore[attr-defined]
 
     def samples(self, part: str) -> list[Sample]:
         labelled = self._labelled(part)
@@ -84,7 +84,7 @@ class KeypointDataModule(_Chips):
         return _WholeChip(self.size, self.augment, self.upright)
 
     def _labelled(self, part: str) -> list[Sample]:
-        known = is_known(np.stack([sample.points for sample in self.splits.train])).any(axis=0)
+        known = is_known(np.stack([sample.points for sample in self.splits.train])).sum(axis=0)
         missing = [name for i, name in enumerate(POINTS) if not known[i] and i != FUSELAGE]
         if missing and (known.any() or not self.adapts):
             raise SkyprintError(

@@ -147,10 +147,12 @@ def test_other_bands_embed_only_rasters_again(index, scene, few_scenes, tmp_path
 def test_nothing_is_removed_unless_asked(retrieval_model, index, few_scenes, tmp_path, refusal):
     index.add(few_scenes)
     away = few_scenes.rename(tmp_path / "unmounted")
-    few_scenes.mkdir()
+    (few_scenes / "water").mkdir(parents=True)
+    (few_scenes / "water" / ".not_mounted").touch()
+    assert "is empty" in refusal("remove", tmp_path / "index", "")
     assert "holds no images" in refusal("index", retrieval_model, few_scenes, "--out", tmp_path / "index")
     assert (index.remove(missing=True), len(index)) == (0, 21)
-    few_scenes.rmdir()
+    shutil.rmtree(few_scenes)
     away.rename(few_scenes)
     min(few_scenes.glob("water/*")).unlink()
     assert (index.add(few_scenes), len(index), index.remove(few_scenes / "forest", missing=True)) == (0, 21, 0)
@@ -185,3 +187,38 @@ def test_two_commands_search_a_folder_without_training(retrieval_model, scene, s
     assert "--weights=FILE" in refusal("index", "pretrained", scene, "--weights", scene, "--out", tmp_path / "new")
     skyprint("index", retrieval_model, scene, "--out", tmp_path / "trained")
     assert "has a trained model" in refusal("index", "pretrained", scene, "--out", tmp_path / "trained")
+
+
+def test_new_rasters_and_queries_are_read_as_the_indexed_ones_were(retrieval_model, index, scene, tmp_path):
+    with (
+        rasterio.open(scene) as source,
+        rasterio.open(tmp_path / "a.gtiff", "w", **source.profile | {"count": 5}) as five,
+    ):
+        five.write(source.read()[[0, 2, 1, 0, 1]])
+    skyprint("index", retrieval_model, tmp_path / "a.gtiff", "--bands=4,3,2", "--out", tmp_path / "index")
+    assert index.add([shutil.copy(tmp_path / "a.gtiff", tmp_path / "b.tif"), scene]) == 2
+    for query in (tmp_path / "b.tif", scene):
+        assert [hit.distance for hit in index.search(query, rerank=False)[0]] == pytest.approx([0] * 3, abs=1e-3)
+
+
+def test_tiling_leaves_small_images_as_they_are(index, scene, few_scenes):
+    assert [index.add([scene, few_scenes], tile) for tile in (None, 64, 256)] == [22, 5, 1]
+
+
+def test_a_corrected_world_file_moves_the_hits(index, few_scenes):
+    image = min(few_scenes.glob("*/*"))
+    image.with_suffix(".prj").write_text(rasterio.CRS.from_epsg(4326).to_wkt())
+    for west in (None, 10, 120):
+        if west:
+            image.with_suffix(".jgw").write_text(f"0.01\n0\n0\n-0.01\n{west + 0.005}\n50\n")
+        assert index.add(image) == 1 and everything(index)[0].lon == (west and pytest.approx(west + 0.32))
+
+
+def test_images_of_the_whole_globe(index, tmp_path):
+    disc = "+proj=geos +h=35785831 +lon_0=0 +datum=WGS84", rasterio.Affine(40_000, 0, -6.4e6, 0, -40_000, 6.4e6)
+    index.add(write_mosaic(tmp_path / "disc.tif", [["water"] * 5] * 5, *disc), tile=64)
+    places = {(hit.x, hit.y): hit.lon for hit in everything(index)}
+    assert len(places) == 25 and places[0, 0] is None and places[128, 128] == pytest.approx(0)
+    plate = rasterio.Affine(360 / 128, 0, -180, 0, -180 / 64, 90)
+    index.add(world := write_mosaic(tmp_path / "world.tif", [["water"] * 2], "EPSG:4326", plate), tile=0)
+    assert everything(index, folder=world)[0].corners == [-180, 90, -180, -90, 180, -90, 180, 90]

@@ -94,3 +94,26 @@ def test_a_few_labelled_chips_keep_their_share_among_the_generated(few_chips):
         file.unlink()
     samples = KeypointDataModule(adaptation=Adaptation(generated=20), root=str(few_chips), size=32).samples("train")
     assert 0.3 < np.mean([sample.label != "generated" for sample in samples]) < 0.5
+
+
+def test_proposals_only_add_points_to_a_users_boxes(aircraft_model, bare, tmp_path):
+    chips = [np.asarray(Image.open(min(folder.iterdir()))) for folder in sorted(bare.iterdir())]
+    (data := tmp_path / "scene").mkdir()
+    Image.fromarray(np.hstack(chips)).save(data / "apron.png")
+    boxes = [{"id": i, "image_id": 1, "category_id": i, "bbox": [64 * i + 9, 9, 46, 46]} for i in range(3)]
+    coco = {"images": [{"id": 1, "file_name": "apron.png"}], "annotations": boxes}
+    (data / "coco.json").write_text(json.dumps(coco | {"categories": [{"id": i, "name": f"B{i}"} for i in range(3)]}))
+    skyprint("label", aircraft_model, data, "--boxes", data / "coco.json", "--box-class=all")
+    samples = read_data(data)["train"]
+    assert [sample.label for sample in samples] == ["B0", "B1", "B2"] and all(
+        np.isfinite(s.points).all() for s in samples
+    )
+    (data / "coco.json").unlink()
+    assert sorted(sample.label for sample in read_data(data)["train"]) == ["B0", "B1", "B2"]
+
+
+@pytest.mark.parametrize("command", ["label", "recognize"])
+def test_our_own_results_are_never_taken_for_labels(command, aircraft_model, bare):
+    (bare / "delta_fighter").rename(bare / "mine")
+    skyprint(command, aircraft_model, bare / "mine", "--out", bare / "labels_to_check.csv")
+    assert all(sample.label == sample.path.parent.name for sample in read_data(bare)["train"])

@@ -12,6 +12,7 @@ from skyprint.data.files import PathName, create_new
 from skyprint.data.images import Images, list_files, open_image
 from skyprint.data.labels.labelme import MODEL_FLAG, labelme_text
 from skyprint.data.labels.marks import Mark
+from skyprint.data.labels.names import is_generic
 
 
 def propose_labels(
@@ -42,12 +43,14 @@ def _write(recognizer: Recognizer, answers: list[Recognition]) -> bool:
     image = Path(str(answers[0].file))
     with open_image(image, recognizer.reading) as picture:
         size = picture.width, picture.height
-    # A chip that the user has put in a type's folder has its type.
+    # A type that the user gave, by a folder or on a box, stays.
     filed_as = image.parent.name if image.parent.name in recognizer.types and not answers[0].box else None
     marks = []
     for answer in answers:
         points = np.clip(answer.point_array(), 0, size)
         outline = np.stack([points.min(axis=0), points.max(axis=0)])
-        marks.append(Mark(points, outline, filed_as or answer.type or "aircraft"))
+        on_box = answer.box.label if answer.box else ""
+        boxed_as = "" if is_generic(on_box) or on_box.isdigit() else on_box
+        marks.append(Mark(points, outline, boxed_as or filed_as or answer.type or "aircraft"))
     text = labelme_text(image, marks, *size, f"{MODEL_FLAG}, certainty {certainty(answers[0]):.2f}")
     return create_new(image.with_suffix(".json"), text)

@@ -1,5 +1,4 @@
 from argparse import Namespace
-from pathlib import Path
 
 from skyprint.cli.arguments import Commands, add_command, add_index
 from skyprint.errors import SkyprintError
@@ -8,7 +7,7 @@ from skyprint.errors import SkyprintError
 def register(commands: Commands) -> None:
     parser = add_command(commands, "remove", "take images out of an index; the files themselves stay", run)
     add_index(parser)
-    parser.add_argument("paths", type=Path, nargs="*", metavar="PATH", help="indexed files, or folders of them")
+    parser.add_argument("paths", nargs="*", metavar="PATH", help="indexed files, or folders of them")
     parser.add_argument("--missing", action="store_true", help="only files that were deleted from their folder")
 
 

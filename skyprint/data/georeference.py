@@ -1,5 +1,6 @@
 """Where on Earth the windows of an image lie."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,7 +12,6 @@ from skyprint.data.windows import Window
 from skyprint.errors import SkyprintError
 
 WGS_84 = "EPSG:4326"
-DRIVERS = ["GTiff", "JP2OpenJPEG", "JPEG", "PNG", "BMP", "GIF", "WEBP"]
 CENTRE_AND_CORNERS = np.array([(0.5, 0.5), (0, 0), (0, 1), (1, 1), (1, 0)])
 
 
@@ -23,9 +23,12 @@ class Place(NamedTuple):
     corners: list[float]  # longitude and latitude of each of the four in turn
 
 
-def side_files(image: Path) -> list[Path]:
-    """Those beside `image` that can name its coordinate system."""
-    return [file for file in (Path(f"{image}.aux.xml"), image.with_suffix(".prj")) if file.is_file()]
+def side_files(image: Path) -> list[str]:
+    """Those beside `image` that GDAL, or we, take its georeference from. Not pathlib: this runs for millions."""
+    stem, suffix = os.path.splitext(image)  # noqa: PTH122
+    world_files = f"{suffix[:2]}{suffix[-1:]}w".lower(), f"{suffix}w".lower(), ".wld"
+    names = f"{image}.aux.xml", *(stem + ending for ending in (".prj", *world_files))
+    return list(filter(os.path.isfile, names))
 
 
 def places(picture: Picture, file: Path, windows: Sequence[Window]) -> Sequence[Place | None]:
@@ -33,17 +36,14 @@ def places(picture: Picture, file: Path, windows: Sequence[Window]) -> Sequence[
     if not (isinstance(picture, Banded) or side_files(file)):  # most chips, which so need no GDAL
         return [None] * len(windows)
 
-    import rasterio
     from rasterio._err import CPLE_BaseError
+
+    from skyprint.data.rasters import open_description
 
     boxes = np.array(windows, float).reshape(-1, 1, 4)
     columns, rows = (boxes[..., :2] + CENTRE_AND_CORNERS * boxes[..., 2:]).reshape(-1, 2).T
     try:
-        # Opened again, since here GDAL may look at world files and the .aux.xml: it reads no pixels.
-        with (
-            rasterio.Env(GDAL_DISABLE_READDIR_ON_OPEN="TRUE", GDAL_PAM_ENABLED=True),
-            rasterio.io.DatasetReader(file, driver=DRIVERS) as dataset,
-        ):
+        with open_description(file) as dataset:
             degrees = _to_degrees(dataset, file.with_suffix(".prj"), columns, rows)
     except (ValueError, OSError, CPLE_BaseError) as error:
         raise SkyprintError(
@@ -54,6 +54,7 @@ def places(picture: Picture, file: Path, windows: Sequence[Window]) -> Sequence[
 
 def _to_degrees(dataset: Any, projection: Path, columns: np.ndarray, rows: np.ndarray) -> np.ndarray | None:
     from rasterio import crs, transform, warp
+    from rasterio._err import CPLE_BaseError
 
     system, placing = dataset.crs, dataset.transform
     if placing.is_identity:
@@ -66,13 +67,22 @@ def _to_degrees(dataset: Any, projection: Path, columns: np.ndarray, rows: np.nd
         return None
     heights = np.full(len(rows), getattr(placing, "height_off", 0))
     x, y = transform.xy(placing, rows, columns, heights, offset="ul")
-    return np.transpose(warp.transform(system, WGS_84, x, y))
+
+    def transformed(part: slice) -> np.ndarray:
+        try:
+            return np.transpose(warp.transform(system, WGS_84, x[part], y[part]))
+        except CPLE_BaseError:  # past the edge of the disc, or on another planet
+            return np.full((len(x[part]), 2), np.nan)
+
+    if np.isfinite(degrees := transformed(slice(None))).any():
+        return degrees
+    return np.concatenate([transformed(slice(first, first + 5)) for first in range(0, len(x), 5)])
 
 
 def _place(degrees: np.ndarray) -> Place | None:
     if not np.isfinite(degrees).all() or np.abs(degrees[:, 1]).max() > 90:
         return None
-    centre = (degrees[0, 0] + 180) % 360 - 180
-    degrees[:, 0] = centre + (degrees[:, 0] - centre + 180) % 360 - 180  # a tile on the antimeridian stays small
+    degrees[0, 0] = (degrees[0, 0] + 180) % 360 - 180
+    degrees[:, 0] -= 360 * np.round((degrees[:, 0] - degrees[0, 0]) / 360)  # a tile on the antimeridian stays small
     (lon, lat), *corners = degrees.round(7).tolist()
     return Place(lon, lat, [value for corner in corners for value in corner])

@@ -37,6 +37,18 @@ def open_raster(name: str, source: Path | bytes, driver: str, reading: Reading) 
                 yield Raster(name, dataset, reading)
 
 
+@contextmanager
+def open_description(file: Path) -> Iterator[Any]:
+    """An image of any of our formats, for its georeference. No pixels are read, so GDAL may look at side files."""
+    with (
+        rasterio.Env(GDAL_DISABLE_READDIR_ON_OPEN="TRUE", GDAL_PAM_ENABLED=True),
+        rasterio.io.DatasetReader(
+            file, driver=["GTiff", "JP2OpenJPEG", "JPEG", "PNG", "BMP", "GIF", "WEBP"]
+        ) as dataset,
+    ):
+        yield dataset
+
+
 class Raster(Banded):
     def __init__(self, name: str, dataset: Any, reading: Reading) -> None:
         tags = [colour.name for colour in dataset.colorinterp]

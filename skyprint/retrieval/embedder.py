@@ -70,7 +70,12 @@ class Embedder:
         return np.fromiter((found.vector for found in self.stream(images)), (np.float32, (self.dimensions,)))
 
     def stream(
-        self, images: Images, on_error: OnError | None = None, turned: bool = False, window: Window | None = None
+        self,
+        images: Images,
+        on_error: OnError | None = None,
+        turned: bool = False,
+        window: Window | None = None,
+        reading: Reading | None = None,
     ) -> Iterator[Embedding]:
         """With `on_error`, a bad file goes to it and is skipped. If `turned`, each image has eight views, not one."""
         sources, pace = list_sources(images), self.backbone.pace
@@ -82,7 +87,7 @@ class Embedder:
 
         # The part of the window that is in the image; reading one that is all outside gives the error.
         windows = window and (lambda picture: [(window.within(picture.width, picture.height) or window, None)])
-        found = map_images(describe, sources, self.reading, pace, "Embedding", on_error, windows)
+        found = map_images(describe, sources, reading or self.reading, pace, "Embedding", on_error, windows)
         for chunk in chunked(found, MAPPED_TOGETHER):  # the map's matrices are large, and are read once for many
             columns = self.described(np.concatenate([own for _, own in chunk]))
             yield from map(Embedding, (file for file, _ in chunk), *(np.split(c, len(chunk)) for c in columns))

@@ -2,10 +2,9 @@
 
 import hashlib
 import os
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, product
 
 from skyprint.data.files import PathName, absolute
 from skyprint.data.windows import Window
@@ -42,13 +41,16 @@ def tile_id(file: str, window: Window) -> str:
 
 def places_first(hits: Iterable[Hit], k: int) -> tuple[list[Hit], bool]:
     """The best `k`, with a tile that overlaps a better one behind all that do not; and whether all `k` do not."""
-    taken, repeats = defaultdict[str, list[Window]](list), []
+    taken: dict[tuple[str, int, int], list[Window]] = {}  # by cell; the tiles of a file have one size
+    repeats = []
 
     def is_new(hit: Hit) -> bool:
-        if any(hit.window.overlap(better) > SAME_PLACE for better in taken[hit.file]):
+        column, row = hit.x // hit.width, hit.y // hit.height
+        cells = product([hit.file], range(column - 1, column + 2), range(row - 1, row + 2))
+        if any(hit.window.overlap(better) > SAME_PLACE for cell in cells for better in taken.get(cell, ())):
             repeats.append(hit)
             return False
-        taken[hit.file].append(hit.window)
+        taken.setdefault((hit.file, column, row), []).append(hit.window)
         return True
 
     distinct = list(islice(filter(is_new, hits), k))

@@ -1,15 +1,19 @@
 """An INDEX: a table of embedded images and tiles, and a copy of the model that embedded them."""
 
 import os
-from collections.abc import Iterator, Sequence
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from skyprint.data.batches import OnError, chunked
-from skyprint.data.files import PathName
+from skyprint.data.files import PathName, is_hidden
 from skyprint.data.images import Images, list_files, open_image
+from skyprint.data.picture import Photo
 from skyprint.data.problems import shortened
 from skyprint.data.reading import Reading
 from skyprint.data.windows import Window
@@ -19,7 +23,7 @@ from skyprint.retrieval.hits import Hit, condition, one_of, under
 from skyprint.retrieval.indexing import update
 from skyprint.retrieval.location import locate
 from skyprint.retrieval.searching import CUE_COLUMNS, Searcher, cues_in
-from skyprint.retrieval.stamps import Stamp, state_of
+from skyprint.retrieval.stamps import Stamp, state_of, usual_options
 from skyprint.retrieval.store import Store, schema
 from skyprint.retrieval.team import Team
 from skyprint.retrieval.tiles import Tiling
@@ -42,6 +46,9 @@ class Index:
                 "MODEL. Otherwise index into a new folder."
             )
         self.store, self.embedder, self.searcher = store, embedder, Searcher(store, embedder.cues)
+        self._options_at = lru_cache(1)(lambda _version: usual_options(store))
+        self._decoding = threading.Lock()
+        self._photo: tuple[object, Photo] | None = None
 
     @classmethod
     def create(cls, path: PathName, embedder: Embedder) -> Self:
@@ -69,6 +76,11 @@ class Index:
 
     def __len__(self) -> int:
         return self.store.count()
+
+    @property
+    def reading(self) -> Reading:
+        """For queries: as the indexed rasters were read, but for what the user asks."""
+        return self._options_at(self.store.version).overruled(self.embedder.asked).reading(self.embedder.saved)
 
     def add(
         self,
@@ -102,12 +114,14 @@ class Index:
         gone or empty does not count: its disk may be unmounted.
         """
         named = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+        if "" in named:  # as from a variable that is not set; as a path, it would be the working folder
+            raise SkyprintError("One of the paths is empty, so nothing was removed. Name a file or a folder.")
         with self.store.location.sole_writer():
             self.store.refresh()
             before, wheres = len(self), [" OR ".join(map(under, some)) for some in chunked(named, 50)]
             if missing:
-                found = (self.store.rows(["file"], where)["file"].unique().to_pylist() for where in wheres or [None])
-                deleted = [file for files in found for file in files if _was_deleted(Path(file))]
+                found = (self.store.rows(["file"], where)["file"].unique().to_pylist() for where in wheres or ["true"])
+                deleted = _deleted(chain.from_iterable(found))
                 wheres = [one_of("file", some) for some in chunked(deleted, 5000)]
             for where in wheres:
                 self.store.delete(where)
@@ -149,7 +163,9 @@ class Index:
     ) -> Iterator[tuple[str | None, list[Hit]]]:
         """As `search`, yielding each query's file and hits. With `on_error`, a bad file goes to it and is skipped."""
         where, searcher = self._prepare(k, filters), self.searcher
-        for query in self.embedder.stream(images, on_error, rerank, window and Window.asked(window)):
+        for query in self.embedder.stream(
+            images, on_error, rerank, Window.asked(window) if window else None, self.reading
+        ):
             yield (
                 query.file,
                 searcher.reranked(query, k, where) if rerank else searcher.by_vector(query.vector, k, where),
@@ -168,10 +184,17 @@ class Index:
         """The RGB pixels of the tile with this `id`."""
         (row,) = self._row(id, ["file", "stamp", "x", "y", "width", "height"]).to_pylist()
         file, stamp = Path(row.pop("file")), Stamp.parse(row.pop("stamp"))
-        if state_of(file)[:1] != stamp.state[:1]:  # by size alone, since a copied archive has new times
+        if (state := state_of(file))[:1] != stamp.state[:1]:  # by size alone, since a copied archive has new times
             raise NotIndexed(f"{file} is gone or has changed. Mount its disk, or index it again.")
-        with open_image(file, Reading.of(self.embedder.saved, stamp.bands, stamp.value_range)) as picture:
-            return picture.read(Window(*row.values()))
+        window = Window(*row.values())
+        with self._decoding:  # a JPEG or PNG scene is decoded whole, so one at a time, and once for all its tiles
+            if self._photo and self._photo[0] == (file, state):
+                return self._photo[1].read(window)
+            with open_image(file, stamp.options.reading(self.embedder.saved)) as picture:
+                pixels = picture.read(window)
+            if isinstance(picture, Photo) and window != picture.whole:
+                self._photo = (file, state), picture
+            return pixels
 
     def _row(self, id: str, columns: Sequence[str]) -> Any:
         if not len(rows := self.store.rows(columns, one_of("id", [id]))):
@@ -185,5 +208,6 @@ class Index:
         return condition(**filters)
 
 
-def _was_deleted(file: Path) -> bool:
-    return not (file.exists() or file.is_symlink()) and any(file.parent.glob("*"))
+def _deleted(files: Iterable[str]) -> list[str]:
+    is_mounted = cache(lambda folder: any(not is_hidden(path.name) for path in folder.glob("*")))
+    return [file for file in files if not os.path.lexists(file) and is_mounted(Path(file).parent)]

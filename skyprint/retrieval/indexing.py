@@ -15,11 +15,12 @@ from skyprint.console import track
 from skyprint.data.batches import Cut, OnError, chunked, map_sources
 from skyprint.data.georeference import places
 from skyprint.data.images import open_image
+from skyprint.data.picture import Banded
 from skyprint.data.reading import Reading
 from skyprint.errors import SkyprintError
 from skyprint.retrieval.embedder import Embedder
 from skyprint.retrieval.hits import one_of, tile_id
-from skyprint.retrieval.stamps import Stamp
+from skyprint.retrieval.stamps import Stamp, entries_of, state_of, usual_options
 from skyprint.retrieval.store import Store
 from skyprint.retrieval.team import Team
 from skyprint.retrieval.tiles import Tiling, is_empty
@@ -27,6 +28,7 @@ from skyprint.retrieval.tiles import Tiling, is_empty
 COMMIT_EVERY = 512  # tiles from each member
 SHARED_BYTES = 2**23  # the tiles of a larger scene are shared between the members
 MANY_TILES = 200  # get a progress bar of their own
+TILE_COLUMNS = ("id", "x", "y", "width", "height", "lon", "lat", "corners")
 
 Row = dict[str, Any]
 
@@ -69,25 +71,22 @@ def assist(team: Team, device: str | None = None) -> None:
 def _plan(
     store: Store, files: Sequence[Path], tiling: Tiling | None, asked: Reading, members: int
 ) -> tuple[list[Task], set[str]]:
-    """The work, and the files whose rows it outdates. Without a `tiling`, a file keeps its own, or takes the usual."""
-    stamps, complete = {}, set()
-    for batch in store.batches(["file", "stamp", "completes"]):
-        for row in batch.group_by(["file", "stamp"]).aggregate([("completes", "any")]).to_pylist():
-            stamps[row["file"]] = Stamp.parse(row["stamp"])
-            complete.update([row["file"]] * row["completes_any"])
-    tilings = Counter(stamp.tiling for stamp in stamps.values() if stamp.tile)
-    usual = max(tilings, key=tilings.__getitem__, default=Tiling())
+    """The work, and the files whose rows it outdates. What is not asked for stays as it was, or is the usual."""
+    entries = entries_of(store)
+    tilings = Counter(entry.stamp.tiling for entry in entries.values() if entry.stamp.tiling.tile)
+    usual = Stamp((), max(tilings, key=tilings.__getitem__, default=Tiling()), usual_options(store))
     tasks, outdated = [], set()
     for path in dict.fromkeys(files):
-        file, earlier, done = str(path), stamps.get(str(path)), frozenset[str]()
-        stamp = Stamp.of(path, tiling or (earlier.tiling if earlier else usual), asked, earlier)
-        if stamp == earlier:
-            if file in complete:
+        file, entry, done = str(path), entries.get(str(path)), frozenset[str]()
+        earlier = entry.stamp if entry else usual
+        stamp = Stamp(state_of(path), tiling or earlier.tiling, earlier.options.overruled(asked))
+        if entry and entry.would_stay(stamp):
+            if entry.is_complete:
                 continue
-            done = frozenset(store.rows(["id"], one_of("file", [file]))["id"].to_pylist())
-        elif earlier:
+            stamp, done = earlier, frozenset(store.rows(["id"], one_of("file", [file]))["id"].to_pylist())
+        elif entry:
             outdated.add(file)
-        shares = members if stamp.tile and sum(stamp.state[:1]) > SHARED_BYTES else 1
+        shares = members if stamp.tiling.tile and sum(stamp.state[:1]) > SHARED_BYTES else 1
         tasks += [Task(file, stamp, share, shares, done) for share in range(shares)]
     return tasks, outdated
 
@@ -95,7 +94,7 @@ def _plan(
 def _work(embedder: Embedder, tasks: list[Task]) -> Iterator[list[Row | Finished | SkyprintError]]:
     def cuts(task: Task) -> Iterator[Cut | Finished | SkyprintError]:
         try:
-            yield from _tiles(task, Reading.of(embedder.saved, task.stamp.bands, task.stamp.value_range))
+            yield from _tiles(task, task.stamp.options.reading(embedder.saved))
             yield Finished(task)
         except SkyprintError as error:
             yield error
@@ -104,7 +103,7 @@ def _work(embedder: Embedder, tasks: list[Task]) -> Iterator[list[Row | Finished
         for cut, features in zip(batch, embedder.features([cut.pixels for cut in batch]), strict=True):
             yield cut.tag | {"features": features}  # type: ignore[operator]
 
-    are_tiled = any(task.stamp.tile for task in tasks)
+    are_tiled = any(task.stamp.tiling.tile for task in tasks)
     results: Iterator[Any] = map_sources(describe, cuts, tasks, embedder.backbone.pace, "Indexing", are_tiled)
     for chunk in chunked(results, COMMIT_EVERY):
         if rows := [item for item in chunk if isinstance(item, dict)]:
@@ -121,15 +120,13 @@ def _tiles(task: Task, reading: Reading) -> Iterator[Cut]:
         own = windows[len(windows) * task.share // task.shares : len(windows) * (task.share + 1) // task.shares]
         own = [window for window in own if tile_id(task.file, window) not in task.done]
         placed = zip(own, places(picture, path, own), strict=True) if own else ()
+        shared: Row = {"file": task.file, "label": path.parent.name, "stamp": str(task.stamp), "completes": False}
+        shared["band_count"] = len(picture.tags) if isinstance(picture, Banded) else 0
         for window, place in track(placed, len(own), path.name) if len(own) > MANY_TILES else placed:
             pixels = picture.read(window)
             if len(windows) == 1 or not is_empty(pixels):
-                row = {"id": tile_id(task.file, window), "file": task.file, "label": path.parent.name}
-                row |= {"stamp": str(task.stamp), "completes": False}  # type: ignore[dict-item]
-                columns = ("x", "y", "width", "height", "lon", "lat", "corners")
-                yield Cut(
-                    task.file, window, pixels, row | dict(zip(columns, (*window, *(place or [None] * 3)), strict=True))
-                )
+                values = tile_id(task.file, window), *window, *(place or [None] * 3)
+                yield Cut(task.file, window, pixels, shared | dict(zip(TILE_COLUMNS, values, strict=True)))
 
 
 class _Writer:
@@ -139,7 +136,7 @@ class _Writer:
         self.finished_shares = Counter[str]()
 
     def take(self, results: list[Row | Finished | SkyprintError]) -> list[SkyprintError]:
-        rows, emptied = [], []
+        rows, emptied = list[Row](), list[str]()
         for result in results:
             if isinstance(result, dict):
                 rows += filter(None, [self.held.get(result["file"])])

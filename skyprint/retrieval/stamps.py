@@ -1,44 +1,87 @@
 """What an indexed file was when it was read, and how it was read: enough to tell whether to embed it again."""
 
 import json
+import os
+from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from skyprint.data.georeference import side_files
 from skyprint.data.reading import Reading
+from skyprint.data.saved_model import SavedModel
+from skyprint.retrieval.store import Store
 from skyprint.retrieval.tiles import Tiling
 
-BANDED_SUFFIXES = {".j2k", ".jp2", ".png", ".tif", ".tiff"}  # `bands` and `value_range` change no others
+SAMPLED_FILES = 1000
+
+
+class Options(NamedTuple):
+    """As `Reading` has them. None leaves the model's own rule."""
+
+    bands: tuple[int, ...] | None = None
+    value_range: tuple[float, ...] | None = None
+    band_count: int | None = None
+
+    def overruled(self, asked: Reading) -> Self:
+        own = self._replace(bands=tuple(asked.bands), band_count=None) if asked.bands else self
+        return own._replace(value_range=tuple(asked.value_range)) if asked.value_range else own
+
+    def reading(self, saved: SavedModel) -> Reading:
+        reading = Reading.of(saved, self.bands, self.value_range)
+        return replace(reading, band_count=self.band_count) if self.bands else reading
 
 
 class Stamp(NamedTuple):
-    state: list[int]  # the size and time of the file and of its side files
-    tile: int
-    overlap: int
-    bands: list[int] | None  # None: the model's own rule
-    value_range: list[float] | None
-
-    @classmethod
-    def of(cls, file: Path, tiling: Tiling, asked: Reading, earlier: Self | None) -> Self:
-        """A reading option that is not `asked` for stays as it was."""
-        bands, limits = (earlier.bands, earlier.value_range) if earlier else (None, None)
-        if file.suffix.lower() in BANDED_SUFFIXES:
-            bands, limits = list(asked.bands or ()) or bands, list(asked.value_range or ()) or limits
-        return cls(state_of(file), tiling.tile, tiling.overlap, bands, limits)
+    state: tuple[int, ...]  # the size and time of the file and of its side files
+    tiling: Tiling
+    options: Options
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        return cls(*json.loads(text))
+        state, tiling, (bands, limits, count) = json.loads(text)
+        return cls(tuple(state), Tiling(*tiling), Options(bands and tuple(bands), limits and tuple(limits), count))
 
     def __str__(self) -> str:
         return json.dumps(self)
 
-    @property
-    def tiling(self) -> Tiling:
-        return Tiling(self.tile, self.overlap)
+
+class Entry(NamedTuple):
+    """What an index holds of one file."""
+
+    stamp: Stamp
+    is_complete: bool
+    band_count: int  # 0 for a photo, which no option changes
+    side: int  # the longer one of a tile
+
+    def would_stay(self, stamp: Stamp) -> bool:
+        """Whether reading the file by `stamp` would give the same rows."""
+        before, after = self.stamp.tiling.tile, stamp.tiling.tile
+        stays_whole = (not before or self.side < before) and (not after or self.side <= after)
+        is_cut_alike = stamp.tiling == self.stamp.tiling or stays_whole
+        is_read_alike = stamp.options[:2] == self.stamp.options[:2] or not self.band_count
+        return stamp.state == self.stamp.state and is_cut_alike and is_read_alike
 
 
-def state_of(file: Path) -> list[int]:
+def entries_of(store: Store) -> dict[str, Entry]:
+    entries: dict[str, Entry] = {}
+    shared = ["file", "stamp", "band_count", "width", "height"]
+    for batch in store.batches([*shared, "completes"]):
+        for row in batch.group_by(shared).aggregate([("completes", "any")]).to_pylist():
+            if row["completes_any"] or row["file"] not in entries:
+                side = max(row["width"], row["height"])
+                entries[row["file"]] = Entry(Stamp.parse(row["stamp"]), row["completes_any"], row["band_count"], side)
+    return entries
+
+
+def usual_options(store: Store) -> Options:
+    """Those of most indexed rasters, for new files and for queries; the bands, for such as have as many."""
+    rows = store.rows(["stamp", "band_count"], "completes AND band_count > 0", SAMPLED_FILES).to_pylist()
+    counts = Counter(Stamp.parse(row["stamp"]).options._replace(band_count=row["band_count"]) for row in rows)
+    return max(counts, key=counts.__getitem__, default=Options())
+
+
+def state_of(file: Path) -> tuple[int, ...]:
     """Empty for a file that is not there."""
-    stats = [own.stat() for own in (file, *side_files(file))] if file.is_file() else []
-    return [value for stat in stats for value in (stat.st_size, stat.st_mtime_ns)]
+    stats = [file.stat(), *map(os.stat, side_files(file))] if file.is_file() else ()
+    return tuple(value for stat in stats for value in (stat.st_size, stat.st_mtime_ns))

@@ -22,7 +22,7 @@ def schema(model: str, dimensions: int, appearance_width: int) -> pa.Schema:
     columns = {
         **dict.fromkeys(("id", "file", "label", "stamp"), pa.string()),
         "completes": pa.bool_(),
-        **dict.fromkeys(("x", "y", "width", "height"), pa.int32()),
+        **dict.fromkeys(("band_count", "x", "y", "width", "height"), pa.int32()),
         **dict.fromkeys(("lon", "lat"), pa.float64()),
         "corners": pa.list_(pa.float64()),
         "vector": pa.list_(pa.float32(), dimensions),
@@ -56,9 +56,9 @@ class Store:
         with reading(self.location):
             self.table.checkout_latest()
 
-    def rows(self, columns: Sequence[str], where: str | None = None) -> pa.Table:
+    def rows(self, columns: Sequence[str], where: str | None = None, most: int | None = None) -> pa.Table:
         with reading(self.location):
-            return _query(self.table.search(), columns, where).limit(None).to_arrow()
+            return _query(self.table.search(), columns, where).limit(most).to_arrow()
 
     def batches(self, columns: Sequence[str]) -> Iterator[pa.Table]:
         with reading(self.location):

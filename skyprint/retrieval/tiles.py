@@ -1,6 +1,6 @@
 """Cutting a scene into tiles."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,7 @@ SMALLEST_TILE = 16
 EMPTY_SHARE = 0.9  # of a tile's pixels have no data
 
 
-@dataclass(frozen=True)
-class Tiling:
+class Tiling(NamedTuple):
     """In pixels. With a `tile` of 0, each image is one tile."""
 
     tile: int = 0

@@ -60,7 +60,7 @@ def scene_routes(index: Index) -> APIRouter:
     @routes.post("/search", openapi_extra=IMAGE_BODY)
     def search(upload: Upload, options: Options) -> Matches:
         with embedding:
-            pixels, _ = decode(upload, index.embedder.reading)
+            pixels, _ = decode(upload, index.reading)
             return Matches(index.search(pixels, **options)[0], data_url(pixels))
 
     @routes.get("/images/{id}/similar")

@@ -28,14 +28,18 @@ def read_annotations(
 ) -> dict[Path, Annotation]:
     """By image. Of two annotations of one image, such as its boxes and its keypoints, the fuller counts.
 
-    A model's proposal counts only where nobody has labelled points.
+    Beside a person's annotation, a model's proposal only gives points to the aircraft that have none.
     """
     found = list(_from_yolo(finder, names, yolo, problems).items())
     for file in json_files:
         with problems.collected():
             found += _from_json(file, finder, names, problems).items()
-    annotations = dict(sorted(found, key=lambda pair: _worth(pair[1])))
-    if proposed := [annotation.file for annotation in annotations.values() if annotation.is_proposed]:
+    found.sort(key=lambda pair: sum(1 + is_known(mark.points).sum() for mark in pair[1].marks))
+    annotations = {image: annotation for image, annotation in found if not annotation.is_proposed}
+    proposals = {image: annotation for image, annotation in found if annotation.is_proposed}
+    for image, proposal in proposals.items():
+        _lend_points(proposal, annotations.setdefault(image, proposal))
+    if proposed := [proposal.file for proposal in proposals.values()]:
         problems.warnings.append(
             f"{len(proposed)} files, such as {proposed[0]}, are flagged as {MODEL_FLAG}. They are used, and flatter "
             "any score on them. Clear the flag of each that you have checked."
@@ -43,9 +47,17 @@ def read_annotations(
     return annotations
 
 
-def _worth(annotation: Annotation) -> tuple[bool, int]:
-    points = [int(is_known(mark.points).sum()) for mark in annotation.marks]
-    return any(points) and not annotation.is_proposed, len(points) + sum(points)
+def _lend_points(proposal: Annotation, own: Annotation) -> None:
+    scale = np.array(proposal.size or np.nan if own.relative else 1, np.float32)
+    offered = [mark.points / scale for mark in proposal.marks if mark.has_points]
+    for mark in own.marks:
+        if offered and not mark.has_points and mark.outline is not None:
+            low, high = mark.outline.min(axis=0), mark.outline.max(axis=0)
+            offsets = [
+                np.abs((np.nanmean(points, axis=0) - (low + high) / 2) / (high - low + 1e-9)) for points in offered
+            ]
+            if np.max(offsets, axis=1).min() < 0.5:
+                mark.points = offered[np.max(offsets, axis=1).argmin()]
 
 
 @contextmanager

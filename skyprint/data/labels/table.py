@@ -15,7 +15,7 @@ from skyprint.errors import SkyprintError
 
 FILE_HEADINGS = ("file", "filename", "filepath", "path", "image", "imagepath", "imagename")
 LABEL_HEADINGS = ("label", "class", "classname", "category", "type")
-OWN_HEADINGS = {"headingdeg", "distance"}  # of the results that skyprint writes
+OWN_HEADINGS = {"headingdeg", "distance", "certainty"}  # of the results that skyprint writes
 PART_HEADINGS = ("split", "part", "subset", "set")
 
 Rows = list[tuple[int, list[str]]]  # with the line on which each ends

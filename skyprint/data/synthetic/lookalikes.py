@@ -43,7 +43,7 @@ def _ground(real: np.ndarray, rng: np.random.Generator, size: int) -> np.ndarray
     """A corner of the chip, where its own aircraft seldom reaches, repeated in mirrors; or a drawn apron."""
     if rng.random() < 0.25:
         return apron(rng, size, rng.uniform(60, 200))
-    square = np.rot90(cv2.resize(real, (size, size), interpolation=cv2.INTER_AREA), rng.integers(4))
+    square = np.rot90(cv2.resize(real, (size, size), interpolation=cv2.INTER_AREA), int(rng.integers(4)))
     corner = np.ascontiguousarray(square[: round(size * rng.uniform(0.15, 0.3)), : round(size * rng.uniform(0.2, 0.4))])
     matrix = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), rng.uniform(1, 2.5))
     return cv2.warpAffine(corner, matrix, (size, size), borderMode=cv2.BORDER_REFLECT)

@@ -22,10 +22,10 @@ export const searchFile = (file) => search("search", { method: "POST", body: fil
 export const searchId = (id) => search(`images/${id}/similar`, {}, thumbnail(id));
 
 function search(path, options, picture) {
+  repeat = () => search(path, options, picture);
   const query = new URLSearchParams(new FormData($("#filters")));
   const follows = !document.activeElement.closest("aside"); // the chosen match is about to be replaced
   load($("#search-view"), "Searching…", api(`${path}?${query}`, options), ({ hits, preview }) => {
-    repeat = () => search(path, options, picture);
     Object.assign($("#query"), { src: preview ?? picture, hidden: false });
     $("#hits").replaceChildren(...hits.map(card));
     $("#no-hits").hidden = hits.length > 0;
