@@ -17,7 +17,7 @@ from skyprint.web.pictures import IMAGE_BODY, Upload, data_url, decode
 HEATMAP_SIDE = 192
 HEATMAP_OPACITY = 0.75
 
-Position = tuple[float, float]
+Position = list[float]  # x and y
 
 
 @dataclass
