@@ -122,6 +122,7 @@ def put_vectors(store: "Store", vectors: np.ndarray, first: int) -> None:
     names, width = list(map(str, range(first, first + len(vectors)))), store.schema.field("appearance").type.list_size
     columns: dict[str, Any] = {name: [None] * len(vectors) for name in store.schema.names}
     appearances = np.zeros((len(vectors), width), np.float16)
+    columns |= {name: [1] * len(vectors) for name in ("x", "y", "width", "height")}
     store.put(columns | {"id": names, "file": names, "vector": vectors, "appearance": appearances})
 
 
@@ -140,17 +141,26 @@ def _store(folder: Path) -> list[Cost]:
 def _search(folder: Path) -> list[Cost]:
     import faiss
 
+    from skyprint.retrieval.cues import Cues
     from skyprint.retrieval.location import Folder
+    from skyprint.retrieval.searching import Searcher
     from skyprint.retrieval.store import Store
 
     queries, vectors = np.split(features(1_000_000 + QUERIES, 64)[0], [QUERIES])
     store, flat = Store(Folder(folder)), faiss.IndexFlatL2(64)
     flat.add(vectors)
-    found = [store.nearest(query, 10, ["file"])["file"].to_pylist() for query in queries]
+    searcher = Searcher(store, Cues(np.empty(0), np.empty(0), 1))
+
+    def nearest(query: np.ndarray) -> list[str]:
+        """As `Index.nearest` does it."""
+        store.refresh()
+        return [hit.file for hit in searcher.by_vector(query, 10, None)]
+
+    found = list(map(nearest, queries))
     recall = np.mean(
         [np.isin(true, np.array(own, int)) for true, own in zip(flat.search(queries, 10)[1], found, strict=True)]
     )
-    ours = np.median([timed(lambda q=q: store.nearest(q, 10, ["file"])) for q in queries])  # type: ignore[misc]
+    ours = np.median([timed(lambda q=q: nearest(q)) for q in queries])  # type: ignore[misc]
     peer = np.median([timed(lambda q=q: flat.search(q[None], 10)) for q in queries])  # type: ignore[misc]
     return [Cost(float(ours), note=f"recall@10 {recall:.3f}"), Cost(float(peer))]
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from conftest import BRIEF, read_csv, read_data, skyprint
 from PIL import Image
+from scipy.ndimage import rotate
 from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs
 
@@ -128,6 +129,15 @@ def test_a_turned_mirrored_or_recompressed_copy_finds_its_original_first(
         distances = [hit.distance for hit in hits]
         assert len({hit.file for hit in hits}) == 105 and distances == sorted(distances) and distances[0] < 1e-3
     assert [hit.file for hit in index.search(copies[3], k=5)[0]] == [hit.file for hit in results[3][:5]]
+
+
+def test_a_copy_at_any_angle_usually_does_too(retrieval_model, scenes, tmp_path):
+    index = Index.create(tmp_path / "index", Embedder.load(retrieval_model))
+    index.add(scenes / "train")
+    originals = sorted(scenes.glob("train/*/*"))[::3]
+    copies = [rotate(np.asarray(Image.open(path)), 40, reshape=False, order=1, mode="reflect") for path in originals]
+    found = [hits[0].file == str(path) for hits, path in zip(index.search(copies, k=1), originals, strict=True)]
+    assert np.mean(found) > 0.5  # by chance, within the right class, 0.07
 
 
 def test_reranking_follows_chains_of_similar_scenes_where_the_classes_say_nothing():

@@ -16,7 +16,7 @@ from skyprint.engines import load_engine
 from skyprint.reduction.distances import unit_rows
 from skyprint.reduction.mapping import Mapping
 from skyprint.retrieval.cues import Cues
-from skyprint.retrieval.views import all_orientations, scene_view
+from skyprint.retrieval.views import query_views, scene_view
 
 MAPPED_TOGETHER = 128
 
@@ -77,7 +77,7 @@ class Embedder:
         window: Window | None = None,
         reading: Reading | None = None,
     ) -> Iterator[Embedding]:
-        """With `on_error`, a bad file goes to it and is skipped. If `turned`, each image has eight views, not one."""
+        """With `on_error`, a bad file goes to it and is skipped. If `turned`, each image has twelve views, not one."""
         sources, pace = list_sources(images), self.backbone.pace
         spare_workers = pace.workers // max(len(sources), 1)
 
@@ -101,7 +101,7 @@ class Embedder:
     def features(self, images: Sequence[np.ndarray], turned: bool = False, workers: int = 0) -> np.ndarray:
         """The backbone's, for RGB images."""
         views = [scene_view(image, self.backbone.spec.size) for image in images]
-        views = [view for own in views for view in all_orientations(own)] if turned else views
+        views = [view for own in views for view in query_views(own)] if turned else views
         batches = chunked(views, self.backbone.pace.batch_size)
         return np.concatenate(list(in_threads(lambda batch: self.backbone(np.stack(batch))[0], batches, workers)))
 

@@ -3,6 +3,8 @@
 import cv2
 import numpy as np
 
+SQUARE_VIEWS = slice(8)  # of a query's
+
 
 def scene_view(image: np.ndarray, size: int) -> np.ndarray:
     """The square input. A scene of another shape keeps it, and is continued by its mirror image."""
@@ -18,6 +20,11 @@ def all_orientations(view: np.ndarray) -> list[np.ndarray]:
     return [np.rot90(side, turns) for side in (view, view[:, ::-1]) for turns in range(4)]
 
 
+def query_views(view: np.ndarray) -> list[np.ndarray]:
+    """Its eight orientations; then the four diagonal ones, by which a copy at any angle finds its original."""
+    return all_orientations(view) + all_orientations(_turned(view, 45, cv2.BORDER_REFLECT))[:4]
+
+
 def varied_view(image: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
     """The same place as another photograph might frame it: in any orientation, and at times closer or askew."""
     kind = rng.random()
@@ -27,7 +34,11 @@ def varied_view(image: np.ndarray, size: int, rng: np.random.Generator) -> np.nd
         image = image[top : top + height, left : left + width]
     view = scene_view(image, size)
     if kind > 0.65:
-        turn = cv2.getRotationMatrix2D(((size - 1) / 2,) * 2, rng.uniform(10, 80), 1)
-        border = cv2.BORDER_REFLECT if rng.random() < 0.6 else cv2.BORDER_CONSTANT  # black, like a nodata collar
-        view = cv2.warpAffine(view, turn, (size, size), borderMode=border)
+        # Black corners are like a nodata collar.
+        view = _turned(view, rng.uniform(10, 80), cv2.BORDER_REFLECT if rng.random() < 0.6 else cv2.BORDER_CONSTANT)
     return all_orientations(view)[rng.integers(1, 8)]
+
+
+def _turned(view: np.ndarray, degrees: float, border: int) -> np.ndarray:
+    turn = cv2.getRotationMatrix2D(((len(view) - 1) / 2,) * 2, degrees, 1)
+    return cv2.warpAffine(view, turn, view.shape[:2], borderMode=border)
