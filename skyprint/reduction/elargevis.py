@@ -18,6 +18,7 @@ from skyprint.reduction.mapping import Mapping
 from skyprint.reduction.regressors import fit_lasso, fit_ridge, fit_svr
 
 EDGE_SAMPLES_PER_ROW = 2000
+EDGE_SAMPLES_FOR_A_PLOT = 1300  # up to three dimensions
 FLOATS = [np.float64, np.float32]
 
 _COUNT = Interval(Integral, 1, None, closed="left")
@@ -32,7 +33,7 @@ class ELargeVis(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         n_neighbors: Neighbours of each row in the graph.
         perplexity: How many of them carry most of the weight.
         guidance: With `y`, how many times farther apart two rows of different classes count.
-        n_edge_samples: Steps of the layout; 2,000 for each row by default.
+        n_edge_samples: Steps of the layout; by default 2,000 for each row, or 1,300 for a plot.
         n_negatives: Non-neighbours pushed away at each step.
         repulsion: Their weight (LargeVis's gamma).
         regressor: What maps features to the layout.
@@ -125,7 +126,8 @@ class ELargeVis(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             labels = np.unique(classes, return_inverse=True)[1]
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         graph = neighbour_graph(rows, self.n_neighbors, self.perplexity, labels, self.guidance)
-        steps = self.n_edge_samples or EDGE_SAMPLES_PER_ROW * len(rows)
+        each = EDGE_SAMPLES_PER_ROW if self.n_components > 3 else EDGE_SAMPLES_FOR_A_PLOT
+        steps = self.n_edge_samples or each * len(rows)
         positions = layout(graph, self.n_components, steps, self.n_negatives, self.repulsion, rng)
         positions -= positions.mean(axis=0)
         return rows, positions / (positions.std() or 1), rng  # one factor for all outputs keeps the distances

@@ -25,7 +25,7 @@ class Searcher:
         self._all_of = lru_cache(CACHED_FILTERS)(self._all_of_uncached)
 
     def by_vector(self, vector: np.ndarray, k: int, where: str | None) -> list[Hit]:
-        asked = k = min(k, max(self.store.count(), 1))
+        asked = k = k if k <= NEAR_MEAN else min(k, self.store.count() + 1)  # `k` may stand for "all"
         while True:  # overlapping tiles may have taken the places of others
             found = list(self._nearest(vector, asked, where))
             hits, are_distinct = places_first(found, k)

@@ -53,6 +53,7 @@ def serve(index: Index | None, recognizer: Recognizer | None, host: str, port: i
             f"Cannot listen on {host}, port {port} ({error}). Give another --port or --host."
         ) from error
     with listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each small answer waits 40 ms
         app, (bound, port, *_) = create_app(index, recognizer, [host, *names]), listener.getsockname()
         if not ipaddress.ip_address(bound).is_loopback:
             console.print("There is no login: anyone who can reach this address can see the indexed images.")
