@@ -9,6 +9,7 @@ import rasterio
 from conftest import read_csv, skyprint, write_mosaic
 from PIL import Image
 from rasterio.control import GroundControlPoint
+from rasterio.rpc import RPC
 
 from skyprint import Embedder, Index, SkyprintError
 from skyprint.networks.scene_net import SceneSpec
@@ -88,6 +89,19 @@ def test_other_ways_to_georeference_give_the_same_places(way, index, scene, tmp_
         sorted((*hit.window, hit.lon, hit.lat) for hit in everything(index, folder=f)) for f in (scene, copy)
     )
     np.testing.assert_allclose(theirs, ours, atol=1e-6)
+
+
+def test_a_raw_scene_is_placed_by_its_rpcs(index, tmp_path):
+    one, lon, lat, height = np.eye(20)[:4]
+    offsets = {"height_off": 900, "lat_off": 40, "long_off": 20, "line_off": 31.5, "samp_off": 31.5}
+    scales = {"height_scale": 500, "lat_scale": 0.1, "long_scale": 0.1, "line_scale": 32, "samp_scale": 32}
+    terms = {"line_num_coeff": -lat, "samp_num_coeff": lon + height / 9, "line_den_coeff": one, "samp_den_coeff": one}
+    rpcs = RPC(**offsets, **scales, **{name: own.tolist() for name, own in terms.items()})
+    with rasterio.open(tmp_path / "raw.tif", "w", "GTiff", 64, 64, 1, dtype="uint8", rpcs=rpcs) as file:
+        file.write(np.ones((1, 64, 64), np.uint8))
+    index.add(tmp_path / "raw.tif")
+    (hit,) = everything(index)
+    assert (hit.lon, hit.lat, *hit.corners[:2]) == pytest.approx((20, 40, 19.9, 40.1), abs=1e-3)
 
 
 def test_a_scene_on_the_antimeridian(index, tmp_path):
