@@ -33,11 +33,11 @@ class Adaptation:
     generated: int = 1500
     start: float = 0.3
 
-    def proposed(self, detector: Engine, bare: Sequence[Sample], progress: float, seed: int) -> list[Sample]:
+    def proposed(self, detector: Engine, bare: list[Sample], progress: float, seed: int) -> list[Sample]:
         """The surest chips of each type, with the detector's points; more of them as `progress` goes to 1."""
         if progress < self.start:
             return []
-        bare = [bare[i] for i in np.random.default_rng(seed).permutation(len(bare))[:MOST_PROPOSALS].tolist()]
+        bare = [bare[i] for i in np.random.default_rng(seed).permutation(len(bare))[:MOST_PROPOSALS]]
         by_type = defaultdict(list)
         for batch in chunked(bare, 32):
             found, agreements = agreed_points(detector, [sample.read() for sample in batch])
