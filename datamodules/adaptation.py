@@ -52,7 +52,7 @@ class Adaptation:
 def lookalikes(real: Sequence[Sample], count: int, size: int, seed: int) -> list[Sample]:
     def draw(number: int) -> Sample:
         rng = np.random.default_rng([seed, 2, number])
-        model = real[rng.integers(len(real))]
+        model = real[int(rng.integers(len(real)))]
         pixels, points = draw_lookalike(model.read(), rng, size)
         return Sample(model.path, "generated", points, pixels=pixels)
 
