@@ -105,4 +105,4 @@ def test_retrieval_under_a_launcher(launcher, data, tmp_path):
     assert_metrics_equal_one_process(folder, tmp_path)
     skyprint("reduce", folder, "--out", tmp_path / "alone")
     shared, alone = (Embedder.load(path).mapping.support for path in (model, tmp_path / "alone"))
-    np.testing.assert_allclose(shared, alone, atol=1e-4)
+    np.testing.assert_allclose(shared @ shared.T, alone @ alone.T, atol=1e-4)  # the whitening's axes are arbitrary

@@ -76,7 +76,7 @@ def test_points_are_in_the_frame_with_wings_on_their_own_sides(name):
 @pytest.mark.parametrize("name", AIRFRAMES)
 def test_points_lie_on_the_edge_of_the_drawn_aircraft(name, monkeypatch):
     # On black ground and with no camera, whatever is bright is aircraft.
-    monkeypatch.setattr(chips, "_apron", lambda rng, size, level: np.zeros((size, size, 3), np.float32))
+    monkeypatch.setattr(chips, "apron", lambda rng, size, level: np.zeros((size, size, 3), np.float32))
     monkeypatch.setattr(chips, "photograph", lambda image, rng: image)
     chip, points = draw_chip(AIRFRAMES[name], np.random.default_rng(len(name)), 256)
 

@@ -49,7 +49,7 @@ def test_the_default_recipe_has_every_part(few_chips, tmp_path):
     stage = job.retrieval_stage()
     gates = [p for name, p in stage.model.named_parameters() if ".se." in name]
     assert [gate.requires_grad for gate in gates] == [False] * 4 * 7 + [True] * 4 * 6
-    assert stage.config_init["reducer"].reducer.regressor == "svr"
+    assert stage.config_init["reducer"].fit.reducer.regressor == "svr"
 
 
 def test_training_ends_with_figures_the_model_and_the_next_command(few_chips, tmp_path, capsys):
