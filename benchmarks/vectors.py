@@ -99,7 +99,7 @@ def _lay_out(name: str) -> list[Cost]:
     rows, reducer, results = features(20_000, 50)[0], _reducer(name, 2), []
     lay_out = getattr(reducer, {"skyprint": "lay_out", "openTSNE": "fit"}.get(name, "fit_transform"))
     if name != "openTSNE":  # which compiles nothing
-        lay_out(rows[:5000])
+        lay_out(rows)  # a smaller set would leave some of umap-learn uncompiled
     seconds = timed(lambda: results.append(np.asarray(lay_out(rows))))
     before, after = (NearestNeighbors().fit(x).kneighbors(x[:2000], 16)[1][:, 1:] for x in (rows, results[0]))
     kept = np.mean([np.isin(a, b).mean() for a, b in zip(before, after, strict=True)])

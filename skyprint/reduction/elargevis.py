@@ -17,8 +17,9 @@ from skyprint.reduction.largevis import layout
 from skyprint.reduction.mapping import Mapping
 from skyprint.reduction.regressors import fit_lasso, fit_ridge, fit_svr
 
-EDGE_SAMPLES_PER_ROW = 2000
-EDGE_SAMPLES_FOR_A_PLOT = 1300  # up to three dimensions
+NEIGHBOURS, EDGE_SAMPLES_PER_ROW = 150, 2000
+# Up to three dimensions have room for few neighbours. A sparser graph keeps more of them, in fewer steps.
+PLOT_NEIGHBOURS, PLOT_SAMPLES_PER_ROW, PLOT_LEAST_SAMPLES = 15, 500, 4_000_000
 FLOATS = [np.float64, np.float32]
 
 _COUNT = Interval(Integral, 1, None, closed="left")
@@ -30,10 +31,10 @@ class ELargeVis(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     Args:
         n_components: The width of the output.
-        n_neighbors: Neighbours of each row in the graph.
+        n_neighbors: Neighbours of each row in the graph; by default 150, or 15 for a plot of up to three dimensions.
         perplexity: How many of them carry most of the weight.
         guidance: With `y`, how many times farther apart two rows of different classes count.
-        n_edge_samples: Steps of the layout; by default 2,000 for each row, or 1,300 for a plot.
+        n_edge_samples: Steps of the layout; by default 2,000 for each row, and down to 500 for a large plot.
         n_negatives: Non-neighbours pushed away at each step.
         repulsion: Their weight (LargeVis's gamma).
         regressor: What maps features to the layout.
@@ -51,9 +52,9 @@ class ELargeVis(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     """
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        **{name: [_COUNT] for name in ("n_components", "n_neighbors", "n_negatives", "max_support")},
+        **{name: [_COUNT] for name in ("n_components", "n_negatives", "max_support")},
         **{name: [_POSITIVE] for name in ("perplexity", "guidance", "repulsion", "gamma_factor", "C", "epsilon")},
-        "n_edge_samples": [_COUNT, None],
+        **{name: [_COUNT, None] for name in ("n_neighbors", "n_edge_samples")},
         "regressor": [StrOptions({"svr", "ridge", "lasso"})],
         "gamma": [_POSITIVE, StrOptions({"scale"})],
         "normalize": ["boolean"],
@@ -64,7 +65,7 @@ class ELargeVis(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         self,
         n_components: int = 64,
         *,
-        n_neighbors: int = 150,
+        n_neighbors: int | None = None,
         perplexity: float = 50,
         guidance: float = 2,
         n_edge_samples: int | None = None,
@@ -125,9 +126,11 @@ class ELargeVis(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             rows, classes = validate_data(self, X, y, dtype=FLOATS, ensure_min_samples=2)
             labels = np.unique(classes, return_inverse=True)[1]
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
-        graph = neighbour_graph(rows, self.n_neighbors, self.perplexity, labels, self.guidance)
-        each = EDGE_SAMPLES_PER_ROW if self.n_components > 3 else EDGE_SAMPLES_FOR_A_PLOT
-        steps = self.n_edge_samples or each * len(rows)
+        neighbours, steps = NEIGHBOURS, EDGE_SAMPLES_PER_ROW * len(rows)
+        if self.n_components <= 3:
+            neighbours, steps = PLOT_NEIGHBOURS, min(steps, max(PLOT_SAMPLES_PER_ROW * len(rows), PLOT_LEAST_SAMPLES))
+        graph = neighbour_graph(rows, self.n_neighbors or neighbours, self.perplexity, labels, self.guidance)
+        steps = self.n_edge_samples or steps
         positions = layout(graph, self.n_components, steps, self.n_negatives, self.repulsion, rng)
         positions -= positions.mean(axis=0)
         return rows, positions / (positions.std() or 1), rng  # one factor for all outputs keeps the distances
