@@ -26,7 +26,7 @@ class NLFFNetSpec(Spec):
     Args:
         posture: The line that is turned upright. With "none" the network sees the chip as it is.
         non_local: Where the non-local block sits.
-        scaled_attention: Whether its dot products are divided by the root of their width, lest one cell win all.
+        scaled_attention: Whether its dot products are divided by the root of their width, unlike the paper's.
         parts: Whether the five parts, each through its own two layers (PFC), feed the combined layer (CFC).
         whole: Whether the average of the whole map feeds it too. Without parts it always does.
         part_width: The width of the PFC layers.
