@@ -18,8 +18,9 @@ from skyprint.reduction.mapping import Mapping
 from skyprint.reduction.regressors import fit_lasso, fit_ridge, fit_svr
 
 NEIGHBOURS, EDGE_SAMPLES_PER_ROW = 150, 2000
-# Up to three dimensions have room for few neighbours. A sparser graph keeps more of them, in fewer steps.
-PLOT_NEIGHBOURS, PLOT_SAMPLES_PER_ROW, PLOT_LEAST_SAMPLES = 15, 500, 4_000_000
+# In up to three dimensions a sparser graph keeps more near neighbours, in fewer steps. But it breaks clusters into
+# pieces, so it is only for plots that would otherwise be slow.
+LARGE_PLOT_ROWS, PLOT_NEIGHBOURS, PLOT_SAMPLES_PER_ROW = 8000, 15, 500
 FLOATS = [np.float64, np.float32]
 
 _COUNT = Interval(Integral, 1, None, closed="left")
@@ -31,10 +32,10 @@ class ELargeVis(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     Args:
         n_components: The width of the output.
-        n_neighbors: Neighbours of each row in the graph; by default 150, or 15 for a plot of up to three dimensions.
+        n_neighbors: Neighbours of each row in the graph; by default 150, or 15 for a plot of over 8,000 rows.
         perplexity: How many of them carry most of the weight.
         guidance: With `y`, how many times farther apart two rows of different classes count.
-        n_edge_samples: Steps of the layout; by default 2,000 for each row, and down to 500 for a large plot.
+        n_edge_samples: Steps of the layout; by default 2,000 for each row, or 500 for such a plot.
         n_negatives: Non-neighbours pushed away at each step.
         repulsion: Their weight (LargeVis's gamma).
         regressor: What maps features to the layout.
@@ -127,8 +128,8 @@ class ELargeVis(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             labels = np.unique(classes, return_inverse=True)[1]
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         neighbours, steps = NEIGHBOURS, EDGE_SAMPLES_PER_ROW * len(rows)
-        if self.n_components <= 3:
-            neighbours, steps = PLOT_NEIGHBOURS, min(steps, max(PLOT_SAMPLES_PER_ROW * len(rows), PLOT_LEAST_SAMPLES))
+        if self.n_components <= 3 and len(rows) > LARGE_PLOT_ROWS:
+            neighbours, steps = PLOT_NEIGHBOURS, PLOT_SAMPLES_PER_ROW * len(rows)
         graph = neighbour_graph(rows, self.n_neighbors or neighbours, self.perplexity, labels, self.guidance)
         steps = self.n_edge_samples or steps
         positions = layout(graph, self.n_components, steps, self.n_negatives, self.repulsion, rng)
