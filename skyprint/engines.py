@@ -35,7 +35,7 @@ class Engine:
 
 def load_engine(saved: SavedModel, component: str, device: str | None = None) -> Engine:
     """On a GPU if there is one, unless `device` says otherwise."""
-    device = device or ("cuda" if _has_gpu() else "cpu")
+    device = device or default_device()
     graph = saved.arrays_of(GRAPHS).get(component)
     if device == "cpu" and graph is not None:
         return CompiledEngine(saved.settings[component], graph.tobytes())
@@ -74,6 +74,10 @@ class TorchEngine(Engine):
 
     def __call__(self, *inputs: np.ndarray) -> list[np.ndarray]:
         return self.network.run(*inputs)
+
+
+def default_device() -> str:
+    return "cuda" if _has_gpu() else "cpu"
 
 
 def _has_gpu() -> bool:

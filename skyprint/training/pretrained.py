@@ -15,6 +15,7 @@ from skyprint.data.images import Images, list_files, open_image
 from skyprint.data.reading import Reading
 from skyprint.data.samples import Sample, at_most
 from skyprint.data.splits import Splits
+from skyprint.engines import default_device
 from skyprint.errors import SkyprintError, Unavailable
 from skyprint.networks.scene_net import SceneNet, SceneSpec
 from skyprint.reduction.elargevis import ELargeVis
@@ -46,7 +47,7 @@ def pretrained_embedder(
         network.trunk.load_weights(weights)
     except Unavailable as error:
         raise Unavailable(str(error).replace("--model.weights", "--weights")) from error
-    network = network.ready_on(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+    network = network.ready_on(device or default_device())
     kind = network.trunk.mean.device.type
     keep_freed_memory()
     precision = partial(torch.autocast, kind, torch.bfloat16, best_precision(kind == "cuda") == "bf16-mixed")

@@ -39,7 +39,7 @@ def embed_splits(
     If the work is `shared`, all ranks must call this together.
     """
     pool = _pool_shared if shared and distributed.is_available() and distributed.is_initialized() else _pool
-    parts = {name: [s for s in part if s.label or not splits.classes] for name, part in vars(splits).items() if part}
+    parts = {name: [s for s in part if s.label or not splits.classes] for name, part in vars(splits).items()}
     pooled = {
         name: pool(network, list(product(range(1 if name == "test" else 1 + variants), enumerate(samples))), precision)
         for name, samples in parts.items()
