@@ -20,6 +20,14 @@ os.environ.pop("WANDB_API_KEY", None)
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 BRIEF = ("--recipe=smoke", "--trainer.max_epochs=1", "--data.steps_per_epoch=2")
+THREADS_AT_EXIT = """
+import atexit, os, pathlib
+
+@atexit.register
+def note():
+    names = "".join(path.read_text() for path in pathlib.Path("/proc/self/task").glob("*/comm"))
+    pathlib.Path(__file__).with_name(f"{os.getpid()}.threads").write_text(names)
+"""
 
 
 def skyprint(*arguments):
@@ -62,6 +70,17 @@ def write_mosaic(path, kinds, crs="EPSG:32633", transform=None):
     with rasterio.open(path, "w", "GTiff", width, height, 3, crs, transform, "uint8", nodata=0) as file:
         file.write(np.moveaxis(pixels, 2, 0))
     return path
+
+
+@pytest.fixture
+def gloo_ends_in_time(tmp_path_factory, monkeypatch):
+    """No Python that the test starts may reach its last exit handler with gloo's threads alive: they can abort it."""
+    folder = tmp_path_factory.mktemp("exits")
+    (folder / "sitecustomize.py").write_text(THREADS_AT_EXIT)
+    monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
+    yield
+    threads = [path.read_text() for path in folder.glob("*.threads")]
+    assert len(threads) >= 2 and not any("gloo" in names for names in threads)
 
 
 @pytest.fixture

@@ -14,6 +14,8 @@ from skyprint import Embedder
 from skyprint.data.saved_model import SavedModel
 from skyprint.data.synthetic import write_aircraft
 
+pytestmark = pytest.mark.usefixtures("gloo_ends_in_time")
+
 OPTIONS = (
     *BRIEF,
     "--data.val_fraction=0.38",
@@ -33,7 +35,7 @@ def launch(folder, launcher, *arguments, environments=({},)):
     """Run the command to its end, and return each rank's notes by kind."""
     common = os.environ | {
         "PROBE_FOLDER": str(folder),
-        "PYTHONPATH": str(Path(__file__).parent),
+        "PYTHONPATH": f"{os.environ['PYTHONPATH']}{os.pathsep}{Path(__file__).parent}",
         "OMP_NUM_THREADS": "1",
     }
     command = [sys.executable, *launcher, "-m", "skyprint", *map(str, arguments), *OPTIONS]

@@ -18,6 +18,7 @@ from skyprint.errors import SkyprintError
 from skyprint.training import tracking
 from skyprint.training.checkpoint_io import SafeCheckpointIO
 from skyprint.training.hardware import with_hardware
+from skyprint.training.process_group import leave_at_exit
 from skyprint.training.progress import TrainingProgress
 from skyprint.training.run_folder import RunFolder, checkpoints
 
@@ -34,6 +35,7 @@ TRAINER_DEFAULTS = {
 class SkyprintCLI(LightningCLI):
     def __init__(self, args: list[str], run: bool = True) -> None:
         _quieten_lightning()
+        leave_at_exit()
         parser_options: dict[str, Any] = {**STRICT, "prog": "skyprint"}
         if run:
             parser_options |= {command: dict(STRICT) for command in self.subcommands()}

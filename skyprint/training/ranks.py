@@ -10,6 +10,7 @@ from torch import distributed
 
 from skyprint.retrieval.team import Team
 from skyprint.training.hardware import launched_layout
+from skyprint.training.process_group import leave_at_exit
 
 T = TypeVar("T")
 
@@ -22,6 +23,7 @@ class Ranks(Team):
         strategy = DDPStrategy(process_group_backend="gloo", timeout=PATIENCE)
         self.fabric = Fabric(accelerator="cpu", strategy=strategy, **launched_layout())  # type: ignore[arg-type]
         self.fabric.launch()
+        leave_at_exit()
         self.rank, self.size = self.fabric.global_rank, self.fabric.world_size
         if gpus := torch.cuda.device_count():
             self.device = f"cuda:{self.fabric.local_rank % gpus}"
