@@ -74,7 +74,8 @@ def test_a_row_without_weights_does_not_cost_the_others(few_scenes, tmp_path, re
 
 def test_wrong_experiments_are_named(few_chips, tmp_path, refusal):
     assert "aircraft-ablation" in refusal("experiment", "ablation", few_chips)
-    for text in ("rows: [", "title: T\njob: cars\nrows: {A: {}}", "title: T\njob: aircraft\nrows: [A]"):
+    heads = ("job: cars\nrows: {A: {}}", "job: aircraft\nrows: [A]", "job: aircraft\nrows: {A: {}}\nagainst: B")
+    for text in ("rows: [", *(f"title: T\n{head}" for head in heads)):
         Path(tmp_path / "bad.yaml").write_text(text)
         assert "bad.yaml is not" in refusal("experiment", tmp_path / "bad.yaml", few_chips)
 
@@ -85,3 +86,19 @@ def test_the_interval_is_students():
         comparison.add("a", "", {"top1": value})
     assert comparison.summary("a", "", "top1") == pytest.approx((92, 4.3027 * 2 / np.sqrt(3)), abs=1e-3)
     assert "| 92.0 ± 5.0 |" in comparison.markdown()
+
+
+def test_a_row_is_marked_where_it_leads_or_trails_seed_by_seed(tmp_path):
+    scores = {"base": (80, 90, 95), "ahead": (81, 91, 96.2), "behind": (78, 88.1, 93), "noisy": (85, 89, 99)}
+    comparison = Comparison("T", [*scores, "absent"], ["top1"], against="base")
+    for row, values in scores.items():
+        for value in values:
+            comparison.add(row, "", {"top1": value})
+    comparison.write(tmp_path / "t")
+    lines = (tmp_path / "t.md").read_text("utf-8").splitlines()[-5:]
+    assert [line.rstrip(" |")[-1] for line in lines] == ["0", "↑", "↓", "9", "n"]
+    base, ahead, *_ = read_csv(tmp_path / "t.csv")
+    assert base["difference"] == ""
+    assert [float(ahead[f"difference{end}"]) for end in ("_low", "", "_high")] == pytest.approx(
+        [0.7798, 1.0667, 1.3535], abs=1e-3
+    )

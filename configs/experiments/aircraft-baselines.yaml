@@ -2,6 +2,7 @@ title: Plain networks against NLFFNet (NLFFNet paper, table 1)
 job: aircraft
 seeds: 3
 settings: {data.test_fraction: 0.4}
+against: NLFFNet
 rows:
   AlexNet:
     <<: &plain

@@ -2,6 +2,7 @@ title: Where the non-local block sits (NLFFNet paper, table 2)
 job: aircraft
 seeds: 3
 settings: {data.test_fraction: 0.4}
+against: none
 rows:
   none: {classifier.model.network.non_local: none}
   stage1: {classifier.model.network.non_local: stage1}

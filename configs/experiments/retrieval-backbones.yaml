@@ -2,6 +2,7 @@ title: Backbones, unreduced and by dimensions (E-LargeVis paper, table 2 and fig
 job: retrieval
 seeds: 5
 settings: {data.test_fraction: 0.2}
+against: SE-ResNet50
 rows:
   AlexNet: {model.network.backbone: torchvision/alexnet}
   VGG-16: {model.network.backbone: vgg16.tv_in1k}

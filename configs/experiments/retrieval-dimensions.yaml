@@ -2,6 +2,7 @@ title: E-LargeVis by dimensions (E-LargeVis paper, figure 10)
 job: retrieval
 seeds: 5
 settings: {data.test_fraction: 0.2}
+against: Unguided
 rows:
   Unguided: {reducer.guided: false}
   Guided: {reducer.guided: true}

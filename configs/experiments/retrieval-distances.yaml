@@ -2,6 +2,7 @@ title: Distances, by dimensions (E-LargeVis paper, table 4)
 job: retrieval
 seeds: 5
 settings: {data.test_fraction: 0.2}
+against: Euclidean
 rows:
   Euclidean: {distance: euclidean}
   City block: {distance: cityblock}

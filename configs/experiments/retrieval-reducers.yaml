@@ -2,6 +2,7 @@ title: Reducers, by dimensions (E-LargeVis paper, table 5)
 job: retrieval
 seeds: 5
 settings: {data.test_fraction: 0.2}
+against: E-LargeVis
 rows:
   No reduction: {method: none}
   PCA: {method: pca}

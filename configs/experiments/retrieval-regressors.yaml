@@ -2,6 +2,7 @@ title: The map to the layout, by dimensions (E-LargeVis paper, table 3)
 job: retrieval
 seeds: 5
 settings: {data.test_fraction: 0.2}
+against: SVR
 rows:
   Ridge: {reducer.regressor: ridge}
   Lasso: {reducer.regressor: lasso}

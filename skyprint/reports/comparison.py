@@ -15,17 +15,24 @@ from skyprint.data.tables import Row, write_csv
 from skyprint.reports.drawing import render, style
 from skyprint.reports.report import TITLES
 
-CSV_COLUMNS = ("row", "column", "figure", "mean", "interval_low", "interval_high", "seeds", "values")
+CSV_COLUMNS = (
+    *("row", "column", "figure", "mean", "interval_low", "interval_high"),
+    *("difference", "difference_low", "difference_high", "seeds", "values"),
+)
 
 
 @dataclass
 class Comparison:
-    """Without `columns`, a table's columns are the figures. With them, each figure has a table of its own."""
+    """Without `columns`, a table's columns are the figures. With them, each figure has a table of its own.
+
+    The rows that differ from the row `against`, by more than the seeds explain, are marked.
+    """
 
     title: str
     rows: list[str]
     figures: list[str]
     columns: list[str] = field(default_factory=lambda: [""])
+    against: str | None = None
     values: dict[tuple[str, str, str], list[float]] = field(default_factory=lambda: defaultdict(list))
 
     def add(self, row: str, column: str, figures: dict[str, float]) -> None:
@@ -36,14 +43,20 @@ class Comparison:
 
     def summary(self, row: str, column: str, figure: str) -> tuple[float, float]:
         """The mean, and half the width of its 95% interval by Student's t; NaN for too few seeds."""
-        values = self.values.get((row, column, figure), [])
-        if len(values) < 2:
-            return (values[0] if values else np.nan), np.nan
-        return float(np.mean(values)), float(stats.sem(values) * stats.t.ppf(0.975, len(values) - 1))
+        return _mean_and_margin(self.values.get((row, column, figure), []))
+
+    def difference(self, row: str, column: str, figure: str) -> tuple[float, float]:
+        """The same for the lead over the row `against`. It is taken seed by seed, since a seed's trials share much."""
+        if self.against is None or row == self.against:
+            return np.nan, np.nan
+        own, other = (self.values.get((name, column, figure), []) for name in (row, self.against))
+        return _mean_and_margin([a - b for a, b in zip(own, other, strict=False)])
 
     def markdown(self) -> str:
         seeds = max(map(len, self.values.values()), default=0)
         blocks = [f"# {self.title}", f"Mean ± 95% interval over {seeds} seeds." if seeds > 1 else "One seed."]
+        if self.against and seeds > 1:
+            blocks[1] += f' ↑ and ↓: above or below "{self.against}" by more than the interval of the difference.'
         if self.columns == [""]:
             blocks.append(self._table("", {TITLES[name]: ("", name) for name in self.figures}))
         else:
@@ -79,12 +92,16 @@ class Comparison:
 
     def _cell(self, row: str, column: str, figure: str) -> str:
         digits = 3 if figure.endswith("loss") else 1
-        return " ± ".join(f"{x:.{digits}f}" for x in self.summary(row, column, figure) if np.isfinite(x)) or "not run"
+        text = " ± ".join(f"{x:.{digits}f}" for x in self.summary(row, column, figure) if np.isfinite(x)) or "not run"
+        lead, margin = self.difference(row, column, figure)
+        is_clear = abs(lead) > margin and round(lead, digits) != 0
+        return f"{text} {'↑' if lead > 0 else '↓'}" if is_clear else text
 
     def _csv_rows(self) -> Iterator[Row]:
         for key, values in self.values.items():
-            mean, half = self.summary(*key)
-            numbers = (round(x, 4) if np.isfinite(x) else "" for x in (mean, mean - half, mean + half))
+            estimates = self.summary(*key), self.difference(*key)
+            bounded = (x for mean, margin in estimates for x in (mean, mean - margin, mean + margin))
+            numbers = (round(x, 4) if np.isfinite(x) else "" for x in bounded)
             yield [*key, *numbers, len(values), " ".join(f"{value:.4f}" for value in values)]
 
     def _plot_rows(self, axes: Axes, figure: str) -> None:
@@ -99,3 +116,10 @@ class Comparison:
             axes.errorbar(np.arange(len(means)) + nudge, means, halves, marker="o", ms=4, capsize=2, label=row)
         axes.set_xticks(range(len(self.columns)), self.columns)
         axes.set_ylabel(TITLES[figure])
+
+
+def _mean_and_margin(values: list[float]) -> tuple[float, float]:
+    if len(values) < 2:
+        return (values[0] if values else np.nan), np.nan
+    error = np.std(values, ddof=1) / len(values) ** 0.5
+    return float(np.mean(values)), float(error * stats.t.ppf(0.975, len(values) - 1))

@@ -1,5 +1,6 @@
 """The papers' tables: variants of a recipe, each trained and tested over several seeds."""
 
+import json
 from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any, Self
 
 from skyprint.aircraft.recognizer import Recognizer
 from skyprint.console import console
+from skyprint.data.files import written_whole
 from skyprint.data.text import read_yaml
 from skyprint.errors import SkyprintError, Unavailable
 from skyprint.reports.aircraft import aircraft_report
@@ -30,6 +32,7 @@ class Experiment:
     job: str
     rows: dict[str, Settings]
     seeds: int = 3
+    against: str | None = None  # the row that the others are compared with
     settings: Settings = field(default_factory=dict)
     columns: dict[str, Settings] = field(default_factory=lambda: {"": {}})
 
@@ -44,7 +47,11 @@ class Experiment:
         try:
             for axis in document.keys() & {"rows", "columns"}:
                 document[axis] = {str(label): dict(settings or {}) for label, settings in document[axis].items()}
+            if document.get("against") is not None:
+                document["against"] = str(document["against"])
             experiment = cls(path.stem, **document)
+            if experiment.against not in (None, *experiment.rows):
+                raise ValueError(f"it has no row {experiment.against!r} to compare against")
             if experiment.job not in FIGURES or not experiment.rows or experiment.seeds < 1:
                 raise ValueError("job must be aircraft or retrieval, with at least one row and one seed")
         except (TypeError, ValueError, AttributeError) as error:
@@ -56,12 +63,13 @@ class Experiment:
 def run_experiment(experiment: Experiment, job: Job) -> tuple[Comparison, list[str]] | None:
     """The comparison, and what could not be run; None on all ranks but the leader.
 
-    It resumes by itself: finished stages, features and reductions are all found again in `job.runs`.
+    It resumes by itself: finished stages, features, reductions and scores are all found again in `job.runs`.
     """
-    comparison = Comparison(experiment.title, list(experiment.rows), FIGURES[experiment.job], list(experiment.columns))
+    rows, columns = list(experiment.rows), list(experiment.columns)
+    comparison = Comparison(experiment.title, rows, FIGURES[experiment.job], columns, experiment.against)
     trials = _AircraftTrials() if experiment.job == "aircraft" else ReducerTrials()
     job = job.changed(job.seed, as_overrides(experiment.settings) | job.overrides)  # the command line wins
-    plan = list(product(range(experiment.seeds), experiment.rows, experiment.columns))
+    plan = list(product(range(experiment.seeds), rows, columns))
     skipped, is_leader = {}, True
     for number, (seed, row, column) in enumerate(plan, 1):
         if (row, column) in skipped:
@@ -93,5 +101,9 @@ class _AircraftTrials:
         self.classifier.train()
 
     def test(self) -> dict[str, float]:
-        recognizer = Recognizer(aircraft_model(self.detector, self.classifier))
-        return aircraft_report(recognizer, self.classifier.splits.test).figures
+        scores = self.classifier.folder.path / "test.json"  # several experiments have the same trial
+        if not scores.exists():
+            recognizer = Recognizer(aircraft_model(self.detector, self.classifier))
+            with written_whole(scores) as partial:
+                partial.write_text(json.dumps(aircraft_report(recognizer, self.classifier.splits.test).figures))
+        return json.loads(scores.read_text())
