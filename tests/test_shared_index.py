@@ -77,6 +77,7 @@ def s3(tmp_path_factory):
             server.kill()
 
 
+@pytest.mark.usefixtures("gloo_ends_in_time")
 @pytest.mark.parametrize("launcher", ["torchrun to s3", "slurm to a folder"])
 def test_two_ranks_embed_each_tile_once(launcher, retrieval_model, few_scenes, tmp_path, request):
     write_mosaic(few_scenes / "scene.tif", [["forest", "water", None, "suburb"]] * 4)
@@ -118,3 +119,13 @@ def test_an_index_on_s3_is_updated_searched_and_pruned(s3, retrieval_model, few_
     assert len(files) == 14 and files[0] == str(query)
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "wrong")
     assert "the keys" in refusal("search", out, query)
+
+
+def test_two_jobs_at_once_on_s3_store_each_tile_once(s3, retrieval_model, few_scenes, monkeypatch):
+    write_mosaic(few_scenes / "scene.tif", [["forest", "water", "suburb"]] * 2)
+    first, second = (Index.create(f"{s3}/race", Embedder.load(retrieval_model)) for _ in range(2))
+    put = first.store.put
+    monkeypatch.setattr(first.store, "put", lambda *rows: (second.add(few_scenes, tile=64), put(*rows)))
+    assert first.add(few_scenes, tile=64) == 21 + 6  # it had planned before the second began
+    ids = Index.open(f"{s3}/race").store.rows(["id"])["id"].to_pylist()
+    assert len(ids) == len(set(ids)) == 21 + 6 and second.add(few_scenes) == 0

@@ -23,7 +23,7 @@ from skyprint.retrieval.hits import one_of, tile_id
 from skyprint.retrieval.stamps import Stamp, entries_of, state_of, usual_options
 from skyprint.retrieval.store import Store
 from skyprint.retrieval.team import Team
-from skyprint.retrieval.tiles import Tiling, is_empty
+from skyprint.retrieval.tiles import Tiling, is_worth_indexing
 
 COMMIT_EVERY = 512  # tiles from each member
 SHARED_BYTES = 2**23  # the tiles of a larger scene are shared between the members
@@ -124,7 +124,7 @@ def _tiles(task: Task, reading: Reading) -> Iterator[Cut]:
         shared["band_count"] = len(picture.tags) if isinstance(picture, Banded) else 0
         for window, place in track(placed, len(own), path.name) if len(own) > MANY_TILES else placed:
             pixels = picture.read(window)
-            if len(windows) == 1 or not is_empty(pixels):
+            if is_worth_indexing(pixels, len(windows)):
                 values = tile_id(task.file, window), *window, *(place or [None] * 3)
                 yield Cut(task.file, window, pixels, shared | dict(zip(TILE_COLUMNS, values, strict=True)))
 
@@ -157,6 +157,7 @@ class _Writer:
     def close(self) -> None:
         """What is still held belongs to files that failed part of the way."""
         self._commit(list(self.held.values()))
+        self.store.drop_repeats()
         self.store.speed_up()
 
     def _commit(self, rows: list[Row]) -> None:

@@ -33,6 +33,7 @@ def locate(path: PathName) -> "Folder | Bucket":
 class Folder:
     unreadable = "is damaged ({}). Index the images again into a new folder."
     unwritable = "Check the free space and the permissions"
+    excludes_writers = True
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -77,6 +78,7 @@ class Bucket:
 
     unwritable = "Check that the bucket exists, and AWS_ENDPOINT_URL, AWS_REGION and the keys"
     unreadable = "cannot be read ({}). " + unwritable + "."
+    excludes_writers = False
 
     def __init__(self, address: str) -> None:
         self.address = address

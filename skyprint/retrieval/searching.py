@@ -63,7 +63,8 @@ class Searcher:
         return count, self._among(self.store.rows(HIT_COLUMNS + CUE_COLUMNS, where)) if is_small else None
 
     def _near(self, query: Embedding, where: str | None) -> tuple[pa.Table, Candidates]:
-        searches = [(query.vector, NEAR_MEAN), *((vector, NEAR_EACH_VIEW) for vector in query.vectors)]
+        views = query.vectors if len(query.vectors) > 1 else ()  # a single view is the mean
+        searches = [(query.vector, NEAR_MEAN), *((vector, NEAR_EACH_VIEW) for vector in views)]
         return self._among(pa.concat_tables(self.store.nearest(*s, HIT_COLUMNS + CUE_COLUMNS, where) for s in searches))
 
     def _among(self, rows: pa.Table) -> tuple[pa.Table, Candidates]:

@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from skyprint.data.batches import chunked
 from skyprint.errors import SkyprintError
 from skyprint.retrieval.hits import one_of
 from skyprint.retrieval.location import TABLE, Bucket, Folder, reading, writing
@@ -94,6 +96,19 @@ class Store:
     def delete(self, where: str) -> None:
         with writing(self.location):
             self.table.delete(where)
+
+    def drop_repeats(self) -> None:
+        """Where writers cannot exclude each other, two may have stored one tile."""
+        if self.location.excludes_writers:
+            return
+        self.refresh()
+        with writing(self.location):
+            rows = self.table.search().select(["id", "completes"]).with_row_id(True).limit(None).to_arrow()
+        # Every writer keeps the same one of each id, so two that do this at once lose none.
+        rows = rows.sort_by([("id", "ascending"), ("completes", "descending"), ("_rowid", "ascending")])
+        repeats = rows["_rowid"][1:].filter(pc.equal(rows["id"][1:], rows["id"][:-1]))
+        for some in chunked(repeats.to_pylist(), 5000):
+            self.delete(f"_rowid IN ({', '.join(map(str, some))})")
 
     def speed_up(self) -> None:
         """Join the small commits. Give a large table an approximate index, or a new one when it has doubled."""

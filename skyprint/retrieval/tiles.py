@@ -36,7 +36,12 @@ class Tiling(NamedTuple):
         return [Window(left, top, across, down) for top in tops for left in lefts]
 
 
-def is_empty(pixels: np.ndarray) -> bool:
+def is_worth_indexing(pixels: np.ndarray, tiles_in_image: int) -> bool:
+    """An image that is one tile always is: the user chose it."""
+    return tiles_in_image == 1 or not _is_empty(pixels)
+
+
+def _is_empty(pixels: np.ndarray) -> bool:
     """Nearly all nodata, which reads as black, or all of one colour, as a collar without a tag is."""
     sample = pixels[::3, ::3].reshape(-1, 3)
     return bool((sample.max(axis=1) == 0).mean() >= EMPTY_SHARE or np.ptp(sample, axis=0).max() <= 1)

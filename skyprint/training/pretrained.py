@@ -20,7 +20,7 @@ from skyprint.errors import SkyprintError, Unavailable
 from skyprint.networks.scene_net import SceneNet, SceneSpec
 from skyprint.reduction.elargevis import ELargeVis
 from skyprint.retrieval.embedder import Embedder
-from skyprint.retrieval.tiles import Tiling, is_empty
+from skyprint.retrieval.tiles import Tiling, is_worth_indexing
 from skyprint.retrieval.views import scene_view, varied_view
 from skyprint.training.hardware import best_precision, keep_freed_memory
 from skyprint.training.retrieval_model import RetrievalFit
@@ -67,7 +67,7 @@ def _draw(files: list[Path], tiling: Tiling, reading: Reading) -> list[Sample]:
             with open_image(file, reading) as picture:
                 windows = tiling.windows(picture.width, picture.height)
                 shuffled = (picture.read(windows[i]) for i in np.random.default_rng(0).permutation(len(windows)))
-                usable = (pixels for pixels in shuffled if len(windows) == 1 or not is_empty(pixels))
+                usable = (pixels for pixels in shuffled if is_worth_indexing(pixels, len(windows)))
                 for pixels in islice(usable, math.ceil(MOST_SAMPLES / len(files))):
                     yield Sample(file, pixels=scene_view(pixels, SPEC.size))
         except SkyprintError as error:  # indexing will name it
