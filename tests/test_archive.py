@@ -1,7 +1,9 @@
 """Whole scenes as tiles, their places on Earth, filters, and an index over time."""
 
 import json
+import os
 import shutil
+import unicodedata
 
 import numpy as np
 import pytest
@@ -14,6 +16,7 @@ from rasterio.rpc import RPC
 from skyprint import Embedder, Index, SkyprintError
 from skyprint.networks.scene_net import SceneSpec
 from skyprint.retrieval import searching
+from skyprint.retrieval.geojson import write_geojson
 from skyprint.retrieval.tiles import Tiling
 from skyprint.training import pretrained
 
@@ -155,7 +158,9 @@ def test_other_bands_embed_only_rasters_again(index, scene, few_scenes, tmp_path
     before = index.read(everything(index, folder=scene)[0].id)
     assert Index.open(tmp_path / "index", bands=[3, 2, 1]).add([scene, few_scenes]) == 1
     assert index.add([scene, few_scenes]) == 0
-    np.testing.assert_array_equal(index.read(everything(index, folder=scene)[0].id), before[..., ::-1])
+    np.testing.assert_array_equal(index.read(everything(index, folder=scene)[0].id), np.asarray(before)[..., ::-1])
+    tile = everything(index, folder=scene)[0]
+    assert index.search(index.read(tile.id), 1, rerank=False)[0][0].distance == pytest.approx(0, abs=1e-3)
 
 
 def test_nothing_is_removed_unless_asked(retrieval_model, index, few_scenes, tmp_path, refusal):
@@ -173,7 +178,7 @@ def test_nothing_is_removed_unless_asked(retrieval_model, index, few_scenes, tmp
     skyprint("remove", tmp_path / "index", "--missing")
     skyprint("remove", tmp_path / "index", few_scenes / "forest", min(few_scenes.glob("water/*")))
     assert len(everything(index)) == 12 and len(list(few_scenes.glob("*/*"))) == 20
-    assert "holds nothing under" in refusal("remove", tmp_path / "index", few_scenes / "wat")
+    assert "holds nothing under" in refusal("remove", tmp_path / "index", few_scenes / "desert", few_scenes / "wat")
     skyprint("index", tmp_path / "index", few_scenes, "--out", tmp_path / "index")
     assert len(everything(index)) == 20
 
@@ -181,9 +186,11 @@ def test_nothing_is_removed_unless_asked(retrieval_model, index, few_scenes, tmp
 def test_wrong_options_are_refused(retrieval_model, index, few_scenes, tmp_path, refusal):
     for options in (["--tile=4"], ["--overlap=8"], ["--tile=64", "--overlap=64"], ["--tile=64", "--overlap=-1"]):
         assert "tile" in refusal("index", retrieval_model, few_scenes, "--out", tmp_path / "other", *options)
+    assert "does not exist" in refusal("index", retrieval_model, tmp_path / "typo", "--out", tmp_path / "other")
     assert not (tmp_path / "other").exists()
     index.add(few_scenes)
     search = "search", tmp_path / "index", min(few_scenes.glob("*/*"))
+    assert "give a .csv or .geojson" in refusal(*search, "--out", tmp_path / "hits.gpkg")
     assert "lies outside" in refusal(*search, "--window=64,0,5,5")
     assert "width and height" in refusal(*search, "--window=1,2,3")
     assert "in degrees" in refusal(*search, "--bbox=500000,0,510000,1000")
@@ -211,8 +218,9 @@ def test_new_rasters_and_queries_are_read_as_the_indexed_ones_were(retrieval_mod
         five.write(source.read()[[0, 2, 1, 0, 1]])
     skyprint("index", retrieval_model, tmp_path / "a.gtiff", "--bands=4,3,2", "--out", tmp_path / "index")
     assert index.add([shutil.copy(tmp_path / "a.gtiff", tmp_path / "b.tif"), scene]) == 2
+    assert index.add([shutil.copy(scene, tmp_path / f"rgb{number}.tif") for number in range(2)]) == 2  # now the most
     for query in (tmp_path / "b.tif", scene):
-        assert [hit.distance for hit in index.search(query, rerank=False)[0]] == pytest.approx([0] * 3, abs=1e-3)
+        assert [hit.distance for hit in index.search(query, rerank=False)[0]] == pytest.approx([0] * 5, abs=1e-3)
 
 
 def test_tiling_leaves_small_images_as_they_are(index, scene, few_scenes):
@@ -236,3 +244,72 @@ def test_images_of_the_whole_globe(index, tmp_path):
     plate = rasterio.Affine(360 / 128, 0, -180, 0, -180 / 64, 90)
     index.add(world := write_mosaic(tmp_path / "world.tif", [["water"] * 2], "EPSG:4326", plate), tile=0)
     assert everything(index, folder=world)[0].corners == [-180, 90, -180, -90, 180, -90, 180, 90]
+
+
+def test_a_tile_around_a_pole_has_an_area(index, tmp_path):
+    around = rasterio.Affine(1000, 0, -20_000, 0, -1000, 32_000)
+    index.add(write_mosaic(tmp_path / "pole.tif", [["water"]], "EPSG:3031", around))
+    write_geojson(tmp_path / "pole.geojson", [(everything(index)[0], {})])
+    (ring,) = np.array(json.loads((tmp_path / "pole.geojson").read_text())["features"][0]["geometry"]["coordinates"])
+    assert ring.min(axis=0).tolist() == [-180, -90] and ring.max(axis=0) == pytest.approx([180, -89.5], abs=0.01)
+    assert (ring[:-1, 0] @ ring[1:, 1] - ring[1:, 0] @ ring[:-1, 1]) / 2 == pytest.approx(360 * 0.43, rel=0.1)
+
+
+def test_side_files_count_in_capitals_and_beside_a_links_target(index, few_scenes, tmp_path):
+    image = shutil.copy(min(few_scenes.glob("*/*")), tmp_path / "UP.JPG")
+    image.with_suffix(".PRJ").write_text(rasterio.CRS.from_epsg(4326).to_wkt())
+    image.with_suffix(".JGW").write_text("0.01\n0\n0\n-0.01\n10.005\n50\n")
+    (link := few_scenes / "link.jpg").symlink_to(image)
+    assert index.add([image, link]) == 2 and [hit.lon for hit in everything(index)] == pytest.approx([10.32] * 2)
+
+
+def test_nothing_is_embedded_again_for_statistics_or_an_overlap_left_out(index, scene):
+    count = index.add(scene, tile=64, overlap=32)
+    with rasterio.open(scene) as source:
+        source.stats()
+    assert scene.with_suffix(".tif.aux.xml").exists()
+    assert (index.add(scene), index.add(scene, tile=64), len(index)) == (0, 0, count)
+    assert index.add(scene, tile=64, overlap=0) == 5 < count
+
+
+def test_links_to_a_folder_index_it_once(index, few_scenes, tmp_path, monkeypatch):
+    (few_scenes / "latest").symlink_to("water")
+    (door := tmp_path / "door").symlink_to(few_scenes)
+    assert index.add(door) == 21 and {hit.label for hit in everything(index)} == {"desert", "forest", "water"}
+    shutil.copy(min(few_scenes.glob("water/*")), few_scenes / "water" / "new.jpg")
+    assert index.add(few_scenes) == 1
+    monkeypatch.chdir(door)
+    monkeypatch.setenv("PWD", str(door))
+    assert (index.add("."), len(everything(index, folder="water")), index.remove(".")) == (0, 8, 22)
+
+
+def test_a_file_out_of_reach_is_named_and_kept(index, few_scenes, monkeypatch):
+    index.add(few_scenes)
+
+    def refusing(look):
+        def refuse(path, **options):
+            if f"water{os.sep}" in str(path):
+                raise PermissionError(13, "Permission denied")
+            return look(path, **options)
+
+        return refuse
+
+    for name in ("stat", "lstat"):
+        monkeypatch.setattr(os, name, refusing(getattr(os, name)))
+    errors = []
+    assert (index.add(few_scenes, on_error=errors.append), index.remove(missing=True), len(index)) == (0, 0, 21)
+    assert len(errors) == 7 and all("water" in str(error) for error in errors)
+
+
+def test_a_label_matches_however_its_accents_are_stored(index, few_scenes):
+    index.add((few_scenes / "forest").rename(few_scenes / unicodedata.normalize("NFD", "forêt")))
+    assert len(everything(index, label=unicodedata.normalize("NFC", "Forêt"))) == 7
+
+
+def test_an_index_that_was_made_anew_gives_no_stale_hits(index, few_scenes, tmp_path):
+    query = min(few_scenes.glob("*/*"))
+    assert index.add(few_scenes / "water") == len(index.search(query)[0])
+    shutil.rmtree(tmp_path / "index")
+    Index.create(tmp_path / "index", index.embedder).add(few_scenes / "forest")
+    with pytest.raises(SkyprintError, match="made anew"):
+        index.search(query)

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -117,3 +118,44 @@ def test_our_own_results_are_never_taken_for_labels(command, aircraft_model, bar
     (bare / "delta_fighter").rename(bare / "mine")
     skyprint(command, aircraft_model, bare / "mine", "--out", bare / "labels_to_check.csv")
     assert all(sample.label == sample.path.parent.name for sample in read_data(bare)["train"])
+
+
+@pytest.mark.parametrize(("checked", "new_type"), [(1, "folder"), (6, "folder"), (6, "A-10")])
+def test_a_corrected_type_counts_and_costs_no_other_chip(checked, new_type, aircraft_model, bare):
+    files = [Path(own.file).with_suffix(".json") for own in propose_labels(Recognizer.load(aircraft_model), bare, 6)]
+    if new_type == "folder":
+        new_type = min(folder.name for folder in bare.iterdir() if folder != files[0].parent)
+    for file in files[:checked]:
+        document = json.loads(file.read_text()) | {"flags": {"model-labelled": False}}
+        document["shapes"][0]["label"] = new_type if file == files[0] else file.parent.name
+        file.write_text(json.dumps(document))
+    expected = {path: path.parent.name for path in bare.glob("*/*.jpg")} | {files[0].with_suffix(".jpg"): new_type}
+    assert {sample.path: sample.label for sample in read_data(bare)["train"]} == expected
+
+
+def test_a_proposal_for_a_loose_chip_costs_no_other_chip(aircraft_model, bare):
+    skyprint("label", aircraft_model, bare, "--most=6")
+    skyprint("label", aircraft_model, shutil.copy(min(bare.glob("*/*.jpg")), bare / "loose.jpg"))
+    assert sum(bool(sample.label) for sample in read_data(bare)["train"]) == 46
+
+
+def test_proposals_beside_yolo_boxes_are_not_taken_for_boxes(aircraft_model, bare, tmp_path):
+    for image in (folder := min(bare.iterdir())).glob("*.jpg"):
+        image.with_suffix(".txt").write_text("0 0.5 0.5 0.7 0.7\n")
+    skyprint("label", aircraft_model, folder, "--boxes", folder, "--most=2")
+    skyprint("recognize", aircraft_model, folder, "--boxes", folder, "--out", tmp_path / "answers.csv")
+    assert len(read_csv(tmp_path / "answers.csv")) == 15
+
+
+def test_an_image_that_cannot_get_its_file_is_named(aircraft_model, bare, tmp_path, refusal, monkeypatch):
+    first, locked, touch = min(bare.glob("*/*")), max(bare.iterdir()), Path.touch
+    Image.open(first).save(first.with_suffix(".png"))
+
+    def touch_unless_locked(path, **options):
+        if path.parent == locked:
+            raise PermissionError(13, "Permission denied")
+        touch(path, **options)
+
+    monkeypatch.setattr(Path, "touch", touch_unless_locked)
+    message = refusal("label", aircraft_model, bare, "--out", tmp_path / "list.csv")
+    assert "Skipped 16" in message and "gets no labels" in message and len(read_csv(tmp_path / "list.csv")) == 30

@@ -10,11 +10,13 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 from conftest import program, write_mosaic
+from fastapi.testclient import TestClient
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 from skyprint import Embedder, Index, Recognizer
 from skyprint.web.pictures import MOST_UPLOAD_BYTES
+from skyprint.web.server import create_app
 
 ODD_NAME = "<img src=x onerror=alert(1)>"
 QUIET = ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
@@ -126,6 +128,22 @@ def test_uploads_are_limited_and_explained(client):
         for body, cause in [(huge.getvalue(), "past the limit"), (b"words", "no JPEG"), (b"", "empty")]:
             answer = client.post(route, content=body)
             assert answer.status_code == 400 and cause in answer.json()["detail"]
+
+
+def test_bands_are_chosen_once(retrieval_model, aircraft_model, archive, chips, tmp_path):
+    index = Index.create(tmp_path / "index", Embedder.load(retrieval_model, bands=[3, 2, 1]))
+    recognizer, scene, chip = (
+        Recognizer.load(aircraft_model, bands=[3, 2, 1]),
+        archive / "coast" / "scene.tif",
+        tmp_path / "a.tif",
+    )
+    index.add([scene, archive / "water"])
+    Image.open(min(chips.glob("test/*/*.jpg"))).save(chip)
+    client = TestClient(create_app(index, recognizer), base_url="http://localhost")
+    hits = client.post("/api/search", content=scene.read_bytes()).json()["hits"]
+    assert [hit["distance"] for hit in hits] == [hit.distance for hit in index.search(scene)[0]]
+    nose = client.post("/api/recognize", content=chip.read_bytes()).json()["points"]["nose"]
+    assert nose == pytest.approx(recognizer.predict(chip)[0].points["nose"])
 
 
 def test_the_manual_lists_every_route(client, request):

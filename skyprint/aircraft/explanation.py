@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 import torch
+from PIL import Image
 from torch import Tensor, nn
 
 from skyprint.aircraft.geometry import transform
@@ -51,7 +52,7 @@ def explain(
         raise SkyprintError("The model was trained without types, so it has no answer to explain.")
     network, image = network or NLFFNet.from_saved(recognizer.saved), read_image(source, recognizer.reading)
     size = network.spec.size
-    (answer,) = recognizer.predict(image)
+    (answer,) = recognizer.predict(Image.fromarray(image))  # the bands of an array would be chosen again
     aircraft_type = aircraft_type or answer.type
     if aircraft_type not in recognizer.types:
         raise SkyprintError(f"The model has no type {aircraft_type!r}. Use one of {', '.join(recognizer.types)}.")

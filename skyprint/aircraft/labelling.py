@@ -13,6 +13,7 @@ from skyprint.data.images import Images, list_files, open_image
 from skyprint.data.labels.labelme import MODEL_FLAG, labelme_text
 from skyprint.data.labels.marks import Mark
 from skyprint.data.labels.names import is_generic
+from skyprint.errors import SkyprintError
 
 
 def propose_labels(
@@ -31,7 +32,16 @@ def propose_labels(
     found = recognizer.stream(files, boxes, box_classes, on_error) if files else ()
     by_file = [sorted(answers, key=certainty) for _, answers in groupby(found, lambda answer: answer.file)]
     ranked = sorted(by_file, key=lambda answers: certainty(answers[0]))[:most]
-    return [answers[0] for answers in ranked if _write(recognizer, answers)]
+    written = []
+    for answers in ranked:
+        try:
+            _write(recognizer, answers)
+            written.append(answers[0])
+        except SkyprintError as error:
+            if on_error is None:
+                raise
+            on_error(error)
+    return written
 
 
 def certainty(answer: Recognition) -> float:
@@ -39,7 +49,7 @@ def certainty(answer: Recognition) -> float:
     return (1 - answer.doubt) * (answer.confidence or 1)
 
 
-def _write(recognizer: Recognizer, answers: list[Recognition]) -> bool:
+def _write(recognizer: Recognizer, answers: list[Recognition]) -> None:
     image = Path(str(answers[0].file))
     with open_image(image, recognizer.reading) as picture:
         size = picture.width, picture.height
@@ -53,4 +63,7 @@ def _write(recognizer: Recognizer, answers: list[Recognition]) -> bool:
         boxed_as = "" if is_generic(on_box) or on_box.isdigit() else on_box
         marks.append(Mark(points, outline, boxed_as or filed_as or answer.type or "aircraft"))
     text = labelme_text(image, marks, *size, f"{MODEL_FLAG}, certainty {certainty(answers[0]):.2f}")
-    return create_new(image.with_suffix(".json"), text)
+    if not create_new(file := image.with_suffix(".json"), text):
+        raise SkyprintError(
+            f"{image} gets no labels: {file.name} exists by now. Rename it if another image has its name."
+        )

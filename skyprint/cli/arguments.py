@@ -15,6 +15,20 @@ if TYPE_CHECKING:
 Commands: TypeAlias = "argparse._SubParsersAction[Parser]"
 
 OVERRIDE = re.compile(r"--(\w+(?:\.\w+)+\+?)(?:=(.*))?", re.DOTALL)
+DATA_SUFFIXES = {
+    ".csv",
+    ".tsv",
+    ".xlsx",
+    ".ods",
+    ".parquet",
+    ".npy",
+    ".npz",
+    ".json",
+    ".geojson",
+    ".gpkg",
+    ".shp",
+    ".kml",
+}
 OVERRIDES_HELP = "Any config value can follow, as in --trainer.max_epochs=5 or --classifier.model.loss=ghm."
 
 
@@ -65,6 +79,17 @@ def at_least(lowest: int) -> Callable[[str], int]:
         return int(text)
 
     return whole_number
+
+
+def result_file(*suffixes: str) -> Callable[[str], Path]:
+    """Any name will do, but one that promises another format."""
+
+    def parse(text: str) -> Path:
+        if Path(text).suffix.lower() in DATA_SUFFIXES - set(suffixes):
+            raise argparse.ArgumentTypeError(f"it cannot write {text}; give a {' or '.join(suffixes)} file")
+        return Path(text)
+
+    return parse
 
 
 def add_model(parser: Parser) -> None:

@@ -1,7 +1,6 @@
 from argparse import Namespace
-from pathlib import Path
 
-from skyprint.cli.arguments import Commands, add_command, add_images, add_model, use_options
+from skyprint.cli.arguments import Commands, add_command, add_images, add_model, result_file, use_options
 
 SHOWN_VALUES = 4
 
@@ -10,7 +9,9 @@ def register(commands: Commands) -> None:
     parser = add_command(commands, "embed", "turn each scene into a vector", run)
     add_model(parser)
     add_images(parser)
-    parser.add_argument("--out", type=Path, metavar="NPZ", help="write the arrays `files` and `vectors` here")
+    parser.add_argument(
+        "--out", type=result_file(".npz"), metavar="NPZ", help="write the arrays `files` and `vectors` here"
+    )
 
 
 def run(args: Namespace) -> None:

@@ -4,6 +4,7 @@ from shlex import quote
 from typing import TYPE_CHECKING
 
 from skyprint.cli.arguments import Commands, add_command, add_images, at_least, use_options
+from skyprint.errors import SkyprintError
 
 if TYPE_CHECKING:
     from skyprint.retrieval.index import Index
@@ -18,7 +19,7 @@ def register(commands: Commands) -> None:
     add_images(parser)
     parser.add_argument("--out", required=True, metavar="INDEX", help="a folder, or s3://BUCKET/PREFIX")
     parser.add_argument("--tile", type=at_least(0), metavar="PX", help="cut larger images into tiles; 0 for none")
-    parser.add_argument("--overlap", type=float, default=0, metavar="PX", help="of the tiles; below 1, a share")
+    parser.add_argument("--overlap", type=float, metavar="PX", help="of the tiles; below 1, a share")
     parser.add_argument("--weights", default=PRETRAINED, metavar="FILE", help=f"ResNet-50's, for {PRETRAINED} offline")
 
 
@@ -28,6 +29,8 @@ def run(args: Namespace) -> None:
     from skyprint.retrieval.tiles import Tiling
 
     Tiling.asked(args.tile, args.overlap)  # before anything is fitted or created
+    if not any(path.exists() for path in args.images):
+        raise SkyprintError(f"{args.images[0]} does not exist. Check the path, and that its disk is mounted.")
     team = _team()
     args.device = args.device or team.device
     if not team.is_leader:
@@ -52,7 +55,6 @@ def _team() -> "Team":
 
 
 def _index(args: Namespace) -> "Index":
-    from skyprint.errors import SkyprintError
     from skyprint.retrieval.embedder import Embedder
     from skyprint.retrieval.index import Index
     from skyprint.retrieval.location import locate

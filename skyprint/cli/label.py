@@ -1,7 +1,15 @@
 from argparse import Namespace
-from pathlib import Path
 
-from skyprint.cli.arguments import Commands, add_boxes, add_command, add_images, add_model, at_least, use_options
+from skyprint.cli.arguments import (
+    Commands,
+    add_boxes,
+    add_command,
+    add_images,
+    add_model,
+    at_least,
+    result_file,
+    use_options,
+)
 
 COLUMNS = ["rank", "file", "type", "certainty"]
 
@@ -12,7 +20,9 @@ def register(commands: Commands) -> None:
     add_images(parser)
     add_boxes(parser)
     parser.add_argument("--most", type=at_least(1), metavar="N", help="only for the N least certain images")
-    parser.add_argument("--out", type=Path, metavar="CSV", help="write the list of what to check here, not a table")
+    parser.add_argument(
+        "--out", type=result_file(".csv"), metavar="CSV", help="write the list of what to check here, not a table"
+    )
 
 
 def run(args: Namespace) -> None:

@@ -1,8 +1,7 @@
 from argparse import Namespace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from skyprint.cli.arguments import Commands, add_boxes, add_command, add_images, add_model, use_options
+from skyprint.cli.arguments import Commands, add_boxes, add_command, add_images, add_model, result_file, use_options
 
 if TYPE_CHECKING:
     from skyprint.aircraft.recognizer import Recognition
@@ -17,7 +16,7 @@ def register(commands: Commands) -> None:
     add_model(parser)
     add_images(parser)
     add_boxes(parser)
-    parser.add_argument("--out", type=Path, metavar="CSV", help="write all columns here, not a table")
+    parser.add_argument("--out", type=result_file(".csv"), metavar="CSV", help="write all columns here, not a table")
 
 
 def run(args: Namespace) -> None:

@@ -15,10 +15,12 @@ def run(args: Namespace) -> None:
     if not (args.paths or args.missing):
         raise SkyprintError("Name the files or folders to remove, or give --missing.")
 
+    from skyprint.retrieval.hits import under
     from skyprint.retrieval.index import Index
 
     index = Index.open(args.index, "cpu")
+    unknown = [path for path in args.paths if path and not index.store.count(under(path))]
     removed = index.remove(args.paths, args.missing)
-    if not (removed or args.missing):
-        raise SkyprintError(f"{args.index} holds nothing under {args.paths[0]}. Give a path as hits name it.")
     print(f"Removed {removed} images or tiles; {args.index} holds {len(index)}.")
+    if unknown:
+        raise SkyprintError(f"{args.index} holds nothing under {', '.join(unknown)}. Give a path as hits name it.")

@@ -2,12 +2,22 @@ from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from skyprint.cli.arguments import Commands, add_command, add_images, add_index, at_least, numbers, use_options
+from skyprint.cli.arguments import (
+    Commands,
+    add_command,
+    add_images,
+    add_index,
+    at_least,
+    numbers,
+    result_file,
+    use_options,
+)
 
 if TYPE_CHECKING:
     from skyprint.retrieval.hits import Hit
 
 COLUMNS = ["query", "rank", "file", "distance", "x", "y", "width", "height", "lon", "lat"]
+GEOJSON = (".geojson", ".json")
 
 
 def register(commands: Commands) -> None:
@@ -20,13 +30,19 @@ def register(commands: Commands) -> None:
     parser.add_argument("--label", metavar="NAME", help="only hits whose file is in a folder of this name")
     parser.add_argument("--bbox", type=numbers(float), metavar="W,S,E,N", help="only hits within these degrees")
     parser.add_argument("--no-rerank", action="store_true", help="order by the vectors alone, from one view: faster")
-    parser.add_argument("--out", type=Path, metavar="FILE", help="write the hits to a .csv or .geojson, not a table")
+    parser.add_argument(
+        "--out",
+        type=result_file(".csv", *GEOJSON),
+        metavar="FILE",
+        help="write the hits to a .csv or .geojson, not a table",
+    )
 
 
 def run(args: Namespace) -> None:
     from skyprint.cli.skipped import skipping_bad_files
     from skyprint.cli.tables import save_table
     from skyprint.console import console
+    from skyprint.data.files import absolute
     from skyprint.retrieval.geojson import write_geojson
     from skyprint.retrieval.hits import condition
     from skyprint.retrieval.index import Index
@@ -34,7 +50,9 @@ def run(args: Namespace) -> None:
     index = Index.open(args.index, **use_options(args))
     filters = {"folder": args.folder, "label": args.label, "bbox": args.bbox}
     if (where := condition(**filters)) and not index.store.count(where):
-        console.print(f"Nothing in {args.index} passes the filters. A box passes only images with a georeference.")
+        under = f" The folder is {absolute(args.folder)}." if args.folder else ""
+        placed = " A box passes only images with a georeference." if args.bbox else ""
+        console.print(f"Nothing in {args.index} passes the filters.{under}{placed}")
     with skipping_bad_files() as skipped:
         results = index.stream(args.images, args.k, not args.no_rerank, skipped, args.window, **filters)
         ranked = (
@@ -44,7 +62,7 @@ def run(args: Namespace) -> None:
         )
         if args.out is None:
             _print([row for _, row in ranked])
-        elif args.out.suffix.lower() in (".geojson", ".json"):
+        elif args.out.suffix.lower() in GEOJSON:
             write_geojson(args.out, ranked)
             console.print(f"Wrote {args.out}")
         else:

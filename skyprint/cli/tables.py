@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from skyprint.console import console
+from skyprint.data.files import absolute
 from skyprint.data.tables import Row, write_csv
 
 
@@ -26,4 +27,5 @@ def print_table(columns: Sequence[str], rows: Iterable[Row]) -> None:
 
 
 def short_path(file: str) -> str:
-    return str(Path(file).relative_to(Path.cwd())) if Path(file).is_relative_to(Path.cwd()) else file
+    here = absolute(".")
+    return str(Path(file).relative_to(here)) if Path(file).is_relative_to(here) else file

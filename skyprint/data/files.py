@@ -25,7 +25,7 @@ def is_hidden(name: str) -> bool:
 
 
 def files_under(folder: Path, suffixes: Collection[str]) -> list[Path]:
-    """At any depth, in order of path. Links to folders are followed, each folder once. Our own reports are skipped."""
+    """At any depth, in order of path. It follows links, but not in circles, and skips our own reports."""
     found = []
     visited = set()
     for parent, folders, names in os.walk(folder, followlinks=True, onerror=_tell_of):
@@ -37,6 +37,7 @@ def files_under(folder: Path, suffixes: Collection[str]) -> list[Path]:
             for name in folders
             if not (is_hidden(name) or name.endswith(".run") or Path(parent, name).resolve() in visited)
         ]
+        folders.sort(key=lambda name: (Path(parent, name).is_symlink(), name))  # no link may hide a real folder
         found += [Path(parent, n) for n in names if not is_hidden(n) and Path(n).suffix.lower() in suffixes]
     return sorted(found)
 
@@ -47,11 +48,21 @@ def _tell_of(error: OSError) -> None:
 
 
 def images_under(folder: Path) -> list[Path]:
-    return files_under(folder, IMAGE_SUFFIXES)
+    """Those of a folder that links give several paths come once, by its real path if that is one of them."""
+    files = files_under(folder, IMAGE_SUFFIXES)
+    real = {parent: parent.resolve() for parent in dict.fromkeys(file.parent for file in files)}
+    top = folder.resolve()
+    direct_first = sorted(real, key=lambda parent: real[parent] != top / parent.relative_to(folder))
+    kept = {real[parent]: parent for parent in reversed(direct_first)}
+    return [file for file in files if kept[real[file.parent]] == file.parent]
 
 
 def absolute(path: str | os.PathLike[str]) -> Path:
     """Unlike `resolve`, this keeps the name of a link: users sort images into classes with links."""
+    path = Path(path)
+    if not (path.is_absolute() or ".." in path.parts):  # only the shell knows by which links it came here
+        here = Path(os.environ.get("PWD", ""))
+        path = here / path if here.resolve() == Path.cwd() else path
     return Path(os.path.abspath(path))  # noqa: PTH100
 
 
@@ -68,10 +79,7 @@ def written_whole(path: Path) -> Iterator[Path]:
             os.fsync(file.fileno())
         partial.replace(path)
     except OSError as error:
-        raise SkyprintError(
-            f"{path} could not be written ({error.strerror or error}), and is as it was. "
-            "Check the free space and the permissions."
-        ) from error
+        raise _unwritable(path, error) from error
     finally:
         partial.unlink(missing_ok=True)
 
@@ -82,6 +90,8 @@ def create_new(path: Path, text: str) -> bool:
         path.touch(exist_ok=False)
     except FileExistsError:
         return False
+    except OSError as error:
+        raise _unwritable(path, error) from error
     try:
         with written_whole(path) as partial:
             partial.write_text(text, encoding="utf-8")
@@ -89,6 +99,13 @@ def create_new(path: Path, text: str) -> bool:
         path.unlink()
         raise
     return True
+
+
+def _unwritable(path: Path, error: OSError) -> SkyprintError:
+    return SkyprintError(
+        f"{path} could not be written ({error.strerror or error}), and is as it was. "
+        "Check the free space and the permissions."
+    )
 
 
 @contextmanager

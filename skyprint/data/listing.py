@@ -5,12 +5,13 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from skyprint.data.aircraft_types import settle_types
 from skyprint.data.files import IMAGE_SUFFIXES, absolute, files_under
 from skyprint.data.folders import part_in_name, part_named, places
 from skyprint.data.labels.annotations import read_annotations
 from skyprint.data.labels.finder import ImageFinder, folded
 from skyprint.data.labels.marks import Annotation
-from skyprint.data.labels.names import PointNames, is_generic, squeezed
+from skyprint.data.labels.names import PointNames
 from skyprint.data.labels.table import read_table
 from skyprint.data.labels.yolo import YoloSettings
 from skyprint.data.problems import Problems
@@ -60,7 +61,7 @@ def list_data(data: Path, names: PointNames | None, problems: Problems) -> list[
             "or images with a CSV of file and label, or with Labelme, COCO or YOLO annotations."
         )
     entries = _with_parts(list(listed.values()), root, problems)
-    _settle_types(entries)
+    settle_types(entries, problems)
     _unify_spellings(entries)
     return entries
 
@@ -151,29 +152,6 @@ def _with_parts(entries: list[Listed], root: Path, problems: Problems) -> list[L
     for entry in outside:
         entry.part = "train"
     return entries
-
-
-def _settle_types(entries: list[Listed]) -> None:
-    """Give each mark its type: its own label where the labels tell types apart, else its folder's."""
-    marked = [(entry, mark) for entry in entries if entry.annotation for mark in entry.annotation.marks]
-    has_folders = has_classes(entry.label for entry in entries)
-    for entry, mark in marked:
-        if has_folders and entry.label and entry.annotation and entry.annotation.is_proposed:
-            mark.label = entry.label  # a model's guess never overrules the user's folder
-    named = [(entry, mark) for entry, mark in marked if not is_generic(mark.label)]
-    repeats_folders = all(squeezed(mark.label) == squeezed(entry.label) for entry, mark in named)
-    says_more = 2 * len(named) > len(marked) and not repeats_folders
-    by_label = len({folded(mark.label) for _, mark in named}) > 1 and (says_more or not has_folders)
-    aircraft_labels = {mark.label for _, mark in marked if mark.has_points}
-    for entry in entries:
-        if annotation := entry.annotation:
-            if not by_label and aircraft_labels:  # a box of another name, with no points, is a hangar or a lorry
-                kept = aircraft_labels | {entry.label}
-                annotation.marks = [mark for mark in annotation.marks if mark.label in kept or is_generic(mark.label)]
-            for mark in annotation.marks:
-                mark.label = entry.label if not by_label else "" if is_generic(mark.label) else mark.label
-        if by_label:
-            entry.label = ""
 
 
 def _unify_spellings(entries: list[Listed]) -> None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, product
@@ -63,7 +64,8 @@ def condition(
     """The filters in SQL. `bbox` is west, south, east and north, in degrees, around a tile's centre."""
     terms = [] if folder is None else [under(folder)]
     if label is not None:
-        terms.append(f"lower(label) = lower({quoted(label)})")
+        spellings = (f"lower({quoted(unicodedata.normalize(form, label))})" for form in ("NFC", "NFD"))  # as on macOS
+        terms.append(f"lower(label) IN ({', '.join(spellings)})")
     if bbox is not None:
         west, south, east, north = map(float, bbox) if len(bbox) == 4 else [float("nan")] * 4
         if not (-90 <= south <= north <= 90 and abs(west) <= 180 and abs(east) <= 180):

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from PIL import Image
 
 from skyprint.data.batches import OnError, chunked
 from skyprint.data.files import PathName, is_hidden
@@ -86,7 +87,7 @@ class Index:
         self,
         images: Paths,
         tile: int | None = None,
-        overlap: float = 0,
+        overlap: float | None = None,
         on_error: OnError | None = None,
         team: Team = Team(),
     ) -> int:
@@ -95,14 +96,18 @@ class Index:
         Args:
             images: Files or folders.
             tile: The side of the tiles that larger images are cut into; 0 for none. By default as the index has it.
-            overlap: Of neighbouring tiles, in pixels or as a share below 1.
+            overlap: Of neighbouring tiles, in pixels or as a share below 1. By default none, unless `tile` stays.
             on_error: Takes each bad file's error. Without it they are raised, once all other files are in the index.
             team: The processes that share the work.
         """
-        tiling, files, errors = Tiling.asked(tile, overlap), list_files(images), list[SkyprintError]()
+        asked, files, errors = Tiling.asked(tile, overlap), list_files(images), list[SkyprintError]()
+
+        def retiled(earlier: Tiling) -> Tiling:
+            return asked if asked and (overlap is not None or tile != earlier.tile) else earlier
+
         with self.store.location.sole_writer():
             self.store.refresh()
-            added = update(self.store, self.embedder, files, tiling, team, on_error or errors.append)
+            added = update(self.store, self.embedder, files, retiled, team, on_error or errors.append)
         if errors:
             raise SkyprintError(shortened([*map(str, errors)]) + "\nThe other images were indexed.")
         return added
@@ -180,8 +185,8 @@ class Index:
         where = self._prepare(k, filters)
         return self.searcher.reranked(Embedding(None, *cues_in(self._row(id, CUE_COLUMNS))), k, where)
 
-    def read(self, id: str) -> np.ndarray:
-        """The RGB pixels of the tile with this `id`."""
+    def read(self, id: str) -> Image.Image:
+        """The tile with this `id`, in RGB. It can be a query: `bands` does not apply to it again."""
         (row,) = self._row(id, ["file", "stamp", "x", "y", "width", "height"]).to_pylist()
         file, stamp = Path(row.pop("file")), Stamp.parse(row.pop("stamp"))
         if (state := state_of(file))[:1] != stamp.state[:1]:  # by size alone, since a copied archive has new times
@@ -189,12 +194,12 @@ class Index:
         window = Window(*row.values())
         with self._decoding:  # a JPEG or PNG scene is decoded whole, so one at a time, and once for all its tiles
             if self._photo and self._photo[0] == (file, state):
-                return self._photo[1].read(window)
+                return Image.fromarray(self._photo[1].read(window))
             with open_image(file, stamp.options.reading(self.embedder.saved)) as picture:
                 pixels = picture.read(window)
             if isinstance(picture, Photo) and window != picture.whole:
                 self._photo = (file, state), picture
-            return pixels
+            return Image.fromarray(pixels)
 
     def _row(self, id: str, columns: Sequence[str]) -> Any:
         if not len(rows := self.store.rows(columns, one_of("id", [id]))):
@@ -210,4 +215,13 @@ class Index:
 
 def _deleted(files: Iterable[str]) -> list[str]:
     is_mounted = cache(lambda folder: any(not is_hidden(path.name) for path in folder.glob("*")))
-    return [file for file in files if not os.path.lexists(file) and is_mounted(Path(file).parent)]
+    return [file for file in files if _is_gone(file) and is_mounted(Path(file).parent)]
+
+
+def _is_gone(file: str) -> bool:
+    """One that may not be looked at is not, nor is a link whose target may be unmounted."""
+    try:
+        os.lstat(file)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError)
+    return False

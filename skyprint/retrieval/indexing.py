@@ -4,8 +4,10 @@ All rows of a file have one stamp. The one that is written last `completes` the 
 tiles that the next run knows to keep, and to add to.
 """
 
+import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -31,6 +33,7 @@ MANY_TILES = 200  # get a progress bar of their own
 TILE_COLUMNS = ("id", "x", "y", "width", "height", "lon", "lat", "corners")
 
 Row = dict[str, Any]
+Retiled = Callable[[Tiling], Tiling]  # how to cut a file, given how it was or usually is
 
 
 class Task(NamedTuple):
@@ -46,10 +49,10 @@ class Finished(NamedTuple):
 
 
 def update(
-    store: Store, embedder: Embedder, files: Sequence[Path], tiling: Tiling | None, team: Team, on_error: OnError
+    store: Store, embedder: Embedder, files: Sequence[Path], retiled: Retiled, team: Team, on_error: OnError
 ) -> int:
     """As the leader. Returns how many tiles were embedded."""
-    tasks, outdated = _plan(store, files, tiling, embedder.asked, team.size)
+    tasks, outdated = _plan(store, files, retiled, embedder.asked, team.size)
     team.broadcast((embedder.saved if tasks else None, tasks))
     writer = _Writer(store, outdated)
     for results in team.pooled(_work(embedder, tasks[:: team.size])):
@@ -69,17 +72,17 @@ def assist(team: Team, device: str | None = None) -> None:
 
 
 def _plan(
-    store: Store, files: Sequence[Path], tiling: Tiling | None, asked: Reading, members: int
+    store: Store, files: Sequence[Path], retiled: Retiled, asked: Reading, members: int
 ) -> tuple[list[Task], set[str]]:
     """The work, and the files whose rows it outdates. What is not asked for stays as it was, or is the usual."""
     entries = entries_of(store)
     tilings = Counter(entry.stamp.tiling for entry in entries.values() if entry.stamp.tiling.tile)
     usual = Stamp((), max(tilings, key=tilings.__getitem__, default=Tiling()), usual_options(store))
     tasks, outdated = [], set()
-    for path in dict.fromkeys(files):
+    for path in _as_indexed(files, entries):
         file, entry, done = str(path), entries.get(str(path)), frozenset[str]()
         earlier = entry.stamp if entry else usual
-        stamp = Stamp(state_of(path), tiling or earlier.tiling, earlier.options.overruled(asked))
+        stamp = Stamp(state_of(path), retiled(earlier.tiling), earlier.options.overruled(asked))
         if entry and entry.would_stay(stamp):
             if entry.is_complete:
                 continue
@@ -89,6 +92,16 @@ def _plan(
         shares = members if stamp.tiling.tile and sum(stamp.state[:1]) > SHARED_BYTES else 1
         tasks += [Task(file, stamp, share, shares, done) for share in range(shares)]
     return tasks, outdated
+
+
+def _as_indexed(files: Sequence[Path], indexed: Collection[str]) -> Iterator[Path]:
+    """Each once. A folder that links give several paths keeps the one that it came by first."""
+    real = cache(os.path.realpath)
+    if any(str(file) not in indexed for file in files):
+        folders = dict.fromkeys(map(os.path.dirname, [*indexed, *map(str, files)]))
+        first = {real(folder): folder for folder in reversed(folders)}
+        files = [file if str(file) in indexed else Path(first[real(str(file.parent))], file.name) for file in files]
+    return iter(dict.fromkeys(files))
 
 
 def _work(embedder: Embedder, tasks: list[Task]) -> Iterator[list[Row | Finished | SkyprintError]]:

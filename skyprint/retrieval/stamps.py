@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from skyprint.data.georeference import side_files
+from skyprint.data.georeference import described_file, side_files
 from skyprint.data.reading import Reading
 from skyprint.data.saved_model import SavedModel
 from skyprint.retrieval.store import Store
@@ -26,6 +26,10 @@ class Options(NamedTuple):
     def overruled(self, asked: Reading) -> Self:
         own = self._replace(bands=tuple(asked.bands), band_count=None) if asked.bands else self
         return own._replace(value_range=tuple(asked.value_range)) if asked.value_range else own
+
+    def for_bands(self, count: int) -> Self:
+        """With the number of bands that `bands` is for spelt out, as a raster of `count` was read by it."""
+        return self._replace(band_count=(self.band_count or count) if self.bands else None)
 
     def reading(self, saved: SavedModel) -> Reading:
         reading = Reading.of(saved, self.bands, self.value_range)
@@ -59,7 +63,8 @@ class Entry(NamedTuple):
         before, after = self.stamp.tiling.tile, stamp.tiling.tile
         stays_whole = (not before or self.side < before) and (not after or self.side <= after)
         is_cut_alike = stamp.tiling == self.stamp.tiling or stays_whole
-        is_read_alike = stamp.options[:2] == self.stamp.options[:2] or not self.band_count
+        old, new = (own.options.for_bands(self.band_count) for own in (self.stamp, stamp))
+        is_read_alike = old == new or not self.band_count
         return stamp.state == self.stamp.state and is_cut_alike and is_read_alike
 
 
@@ -77,11 +82,14 @@ def entries_of(store: Store) -> dict[str, Entry]:
 def usual_options(store: Store) -> Options:
     """Those of most indexed rasters, for new files and for queries; the bands, for such as have as many."""
     rows = store.rows(["stamp", "band_count"], "completes AND band_count > 0", SAMPLED_FILES).to_pylist()
-    counts = Counter(Stamp.parse(row["stamp"]).options._replace(band_count=row["band_count"]) for row in rows)
+    counts = Counter(Stamp.parse(row["stamp"]).options.for_bands(row["band_count"]) for row in rows)
     return max(counts, key=counts.__getitem__, default=Options())
 
 
 def state_of(file: Path) -> tuple[int, ...]:
-    """Empty for a file that is not there."""
-    stats = [file.stat(), *map(os.stat, side_files(file))] if file.is_file() else ()
+    """Empty for a file that is not there, or out of reach. Reading it then says why."""
+    try:
+        stats = [file.stat(), *map(os.stat, side_files(described_file(file)))] if file.is_file() else []
+    except OSError:
+        return ()
     return tuple(value for stat in stats for value in (stat.st_size, stat.st_mtime_ns))

@@ -1,6 +1,7 @@
 """The LanceDB table of an index."""
 
 import math
+import uuid
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
@@ -31,7 +32,7 @@ def schema(model: str, dimensions: int, appearance_width: int) -> pa.Schema:
         "familiarity": pa.float32(),
         "appearance": pa.list_(pa.float16(), appearance_width),
     }
-    return pa.schema(columns, {"format": str(FORMAT), "model": model})
+    return pa.schema(columns, {"format": str(FORMAT), "model": model, "instance": uuid.uuid4().hex})
 
 
 class Store:
@@ -57,6 +58,8 @@ class Store:
     def refresh(self) -> None:
         with reading(self.location):
             self.table.checkout_latest()
+            if self.table.schema.metadata != self.schema.metadata:  # its versions count from 1 again
+                raise SkyprintError(f"{self.location} was made anew since it was opened. Open or serve it again.")
 
     def rows(self, columns: Sequence[str], where: str | None = None, most: int | None = None) -> pa.Table:
         with reading(self.location):

@@ -18,10 +18,11 @@ class Tiling(NamedTuple):
     overlap: int = 0
 
     @classmethod
-    def asked(cls, tile: int | None, overlap: float = 0) -> "Tiling | None":
+    def asked(cls, tile: int | None, overlap: float | None = None) -> "Tiling | None":
         """An `overlap` below 1 is a share of the tile. None if no `tile` is asked for."""
         if tile and not SMALLEST_TILE <= tile <= LONGEST_SIDE:
             raise SkyprintError(f"Give a tile of {SMALLEST_TILE} to {LONGEST_SIDE} px, or 0 for whole images.")
+        overlap = overlap or 0
         pixels = overlap * (tile or 1) if overlap < 1 else overlap
         if overlap and not (tile and pixels > 0 and pixels <= tile - 1):
             raise SkyprintError("An overlap needs a larger tile, as in --tile 256 --overlap 64, or --overlap 0.25.")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 from fastapi import APIRouter
+from PIL import Image
 
 from skyprint.aircraft.explanation import Explanation, explain
 from skyprint.aircraft.parts import part_outlines
@@ -58,9 +59,9 @@ def aircraft_routes(recognizer: Recognizer) -> APIRouter:
     @routes.post("/recognize", openapi_extra=IMAGE_BODY)
     def recognize(upload: Upload) -> Aircraft:
         with one_at_a_time:
-            pixels, whole = decode(upload, recognizer.reading)
-            explanation = explain(recognizer, pixels, network=network) if network else None
-            answer = explanation.answer if explanation else recognizer.predict(pixels)[0]
+            image, whole = decode(upload, recognizer.reading)
+            explanation = explain(recognizer, image, network=network) if network else None
+            answer = explanation.answer if explanation else recognizer.predict(image)[0]
         points, parts = whole.to_image(answer.point_array()), {}
         if network and network.spec.parts:
             outlines = part_outlines(points, network.spec.size, network.spec.posture)
@@ -74,18 +75,18 @@ def aircraft_routes(recognizer: Recognizer) -> APIRouter:
             parts,
             whole.width,
             whole.height,
-            data_url(pixels),
+            data_url(image),
             data_url(_heatmap(explanation)) if explanation else None,
         )
 
     return routes
 
 
-def _heatmap(explanation: Explanation) -> np.ndarray:
+def _heatmap(explanation: Explanation) -> Image.Image:
     """Grad-CAM, turned back from the upright view onto the chip, and clear where it is cold."""
     shape = np.array(explanation.image.shape[1::-1])
     size = np.maximum(HEATMAP_SIDE * shape // shape.max(), 1)
     to_view = explanation.view.matrix @ np.diag([*shape / size, 1])
     heat = cv2.warpAffine(explanation.whole, to_view[:2], size.tolist(), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
     colours = cv2.applyColorMap((255 * heat).astype(np.uint8), cv2.COLORMAP_INFERNO)[..., ::-1]
-    return np.dstack([colours, (255 * HEATMAP_OPACITY * heat).astype(np.uint8)])
+    return Image.fromarray(np.dstack([colours, (255 * HEATMAP_OPACITY * heat).astype(np.uint8)]))

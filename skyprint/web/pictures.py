@@ -4,7 +4,6 @@ import base64
 import io
 from typing import Annotated
 
-import numpy as np
 from fastapi import Depends, HTTPException, Request
 from PIL import Image
 
@@ -31,19 +30,20 @@ async def _body(request: Request) -> bytes:
 Upload = Annotated[bytes, Depends(_body)]
 
 
-def decode(upload: bytes, reading: Reading) -> tuple[np.ndarray, Window]:
+def decode(upload: bytes, reading: Reading) -> tuple[Image.Image, Window]:
+    """Not an array, whose bands the models would choose from a second time."""
     with open_image(upload, reading, "The image", MOST_UPLOAD_PIXELS) as picture:
-        return picture.read(), picture.whole
+        return Image.fromarray(picture.read()), picture.whole
 
 
-def encode(pixels: np.ndarray, side: int) -> bytes:
+def encode(image: Image.Image, side: int) -> bytes:
     """As a JPEG of at most `side`, or a PNG if it has alpha."""
-    image, file = Image.fromarray(pixels), io.BytesIO()
+    image, file = image.copy(), io.BytesIO()
     image.thumbnail((side, side))
     image.save(file, "png" if image.mode == "RGBA" else "jpeg", quality=88)
     return file.getvalue()
 
 
-def data_url(pixels: np.ndarray) -> str:
-    kind = "png" if pixels.shape[2] == 4 else "jpeg"
-    return f"data:image/{kind};base64,{base64.b64encode(encode(pixels, PREVIEW_SIDE)).decode()}"
+def data_url(image: Image.Image) -> str:
+    kind = "png" if image.mode == "RGBA" else "jpeg"
+    return f"data:image/{kind};base64,{base64.b64encode(encode(image, PREVIEW_SIDE)).decode()}"

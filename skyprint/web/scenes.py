@@ -60,8 +60,8 @@ def scene_routes(index: Index) -> APIRouter:
     @routes.post("/search", openapi_extra=IMAGE_BODY)
     def search(upload: Upload, options: Options) -> Matches:
         with embedding:
-            pixels, _ = decode(upload, index.reading)
-            return Matches(index.search(pixels, **options)[0], data_url(pixels))
+            image, _ = decode(upload, index.reading)
+            return Matches(index.search(image, **options)[0], data_url(image))
 
     @routes.get("/images/{id}/similar")
     def similar(id: str, options: Options) -> Matches:

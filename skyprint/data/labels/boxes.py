@@ -47,6 +47,8 @@ class Boxes:
             if path.is_dir()
             else [path]
         )
+        if not files:
+            raise SkyprintError(f"{path} holds no COCO, YOLO or DOTA file. Give --boxes one, or a folder of them.")
         named = list(_read(files, images))
         is_one_pair = len(images) == len(named) == 1 and path.suffix.lower() == ".txt"
         self.annotations: dict[str, list[Annotation]] = defaultdict(list)
@@ -100,6 +102,8 @@ class Boxes:
 
 
 def _may_hold_boxes(file: Path) -> bool:
+    if file.suffix.lower() == ".json":
+        return b'"imagePath"' not in file.read_bytes()  # a Labelme file, such as `label` writes
     return file.name != "classes.txt" and not file.name.lower().startswith(("readme", "license"))
 
 
