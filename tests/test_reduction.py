@@ -3,14 +3,14 @@ import pytest
 from scipy.spatial.distance import cdist
 from scipy.stats import spearmanr
 from sklearn.datasets import make_blobs
-from sklearn.manifold import trustworthiness
+from sklearn.manifold import LocallyLinearEmbedding, trustworthiness
 from sklearn.metrics import average_precision_score
 from sklearn.svm import SVR
 from sklearn.utils.estimator_checks import check_estimator
 
 from skyprint import ELargeVis
 from skyprint.reduction import distances, neighbours
-from skyprint.reduction.baselines import LPP, distance_matrix
+from skyprint.reduction.baselines import LLE, LPP, distance_matrix
 from skyprint.reduction.graph import conditional_weights, neighbour_graph
 from skyprint.reduction.largevis import AliasTable
 from skyprint.reduction.neighbours import nearest_neighbours
@@ -123,6 +123,13 @@ def test_map_equals_scikit_learns(small_chunks, with_ties):
 def test_map_orders_tight_clusters_and_skips_lone_queries():
     rows = np.array([[300], [300.001], [300.01], [300.011], [0]], np.float32)
     assert mean_average_precision(average_precisions(rows, np.array([0, 0, 1, 1, 2]))) == 100
+
+
+def test_lle_agrees_with_scikit_learn():
+    known, new = np.random.default_rng(0).normal(size=(2, 150, 20))
+    ours = LLE(4, 12).fit(known).transform(new)
+    theirs = LocallyLinearEmbedding(n_neighbors=12, n_components=4, eigen_solver="dense").fit(known).transform(new)
+    np.testing.assert_allclose(ours * np.sign((ours * theirs).sum(axis=0)), theirs, atol=1e-6)
 
 
 def test_lpp_finds_the_direction_that_keeps_neighbours_together():

@@ -7,9 +7,9 @@ import numpy as np
 from scipy import linalg, sparse, stats
 from scipy.spatial.distance import cdist
 from sklearn.decomposition import PCA
-from sklearn.manifold import LocallyLinearEmbedding
 
 from skyprint.errors import Unavailable
+from skyprint.reduction.distances import squared_distances
 from skyprint.reduction.neighbours import nearest_neighbours
 
 METHODS = ("none", "pca", "lpp", "lle", "umap", "largevis")
@@ -30,7 +30,8 @@ class LPP:
         weights = sparse.csr_array((heat, (rows, neighbours.ravel())), shape=(len(X), len(X)))
         weights = weights.maximum(weights.T)
         # With about as many features as rows the eigenproblem is singular, so PCA comes first.
-        self.pca = PCA(min(max(len(X) // 4, self.n_components), X.shape[1]), whiten=True, random_state=0)
+        width = min(max(len(X) // 4, self.n_components), X.shape[1])
+        self.pca = PCA(width, whiten=True, svd_solver="covariance_eigh")
         Z = self.pca.fit_transform(X.astype(np.float64))
         spread = Z.T @ (weights.sum(axis=1)[:, None] * Z)
         _, self.axes = linalg.eigh(spread - Z.T @ (weights @ Z), spread, subset_by_index=(0, self.n_components - 1))
@@ -38,6 +39,35 @@ class LPP:
 
     def transform(self, X: np.ndarray) -> np.ndarray:
         return self.pca.transform(X) @ self.axes
+
+
+class LLE:
+    """Locally linear embedding, from one matrix of distances. scikit-learn's takes minutes on rows this wide."""
+
+    REGULARISATION = 1e-3
+
+    def __init__(self, n_components: int, n_neighbors: int) -> None:
+        self.n_components, self.n_neighbors = n_components, n_neighbors
+
+    def fit(self, X: np.ndarray, y: None = None) -> Self:
+        self.rows = X.astype(np.float64)
+        self.between = squared_distances(self.rows, self.rows)
+        residual = np.eye(len(X)) - self._weights(self.between + np.diag(np.full(len(X), np.inf)))
+        _, self.layout = linalg.eigh(residual.T @ residual, subset_by_index=(1, self.n_components))
+        return self
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        return self._weights(squared_distances(X.astype(np.float64), self.rows)) @ self.layout
+
+    def _weights(self, squared: np.ndarray) -> np.ndarray:
+        """For each row of squared distances, the mixture of its neighbours that comes closest to it."""
+        weights, k = np.zeros_like(squared), self.n_neighbors
+        for row, near in enumerate(np.sort(np.argpartition(squared, k - 1, axis=1)[:, :k])):
+            offsets = squared[row, near]
+            gram = (offsets[:, None] + offsets - self.between[np.ix_(near, near)]) / 2
+            gram.flat[:: k + 1] += self.REGULARISATION * (offsets.sum() or 1)
+            weights[row, near] = np.linalg.solve(gram, np.ones(k))
+        return weights / weights.sum(axis=1, keepdims=True)
 
 
 def candidates(method: str, n_components: int, shape: tuple[int, ...], seed: int) -> list[Any]:
@@ -50,10 +80,8 @@ def candidates(method: str, n_components: int, shape: tuple[int, ...], seed: int
     counts = sorted({min(count, shape[0] - 1) for count in NEIGHBOUR_COUNTS})
     if method == "pca":
         return [PCA(n_components, random_state=seed)]
-    if method == "lpp":
-        return [LPP(n_components, count) for count in counts]
-    if method == "lle":
-        return [LocallyLinearEmbedding(n_neighbors=c, n_components=n_components, eigen_solver="dense") for c in counts]
+    if method in ("lpp", "lle"):
+        return [(LPP if method == "lpp" else LLE)(n_components, count) for count in counts]
     with warnings.catch_warnings(action="ignore"):
         from umap import UMAP  # slow to import, and only this needs it
 
