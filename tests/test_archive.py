@@ -191,7 +191,7 @@ def test_wrong_options_are_refused(retrieval_model, index, few_scenes, tmp_path,
     index.add(few_scenes)
     search = "search", tmp_path / "index", min(few_scenes.glob("*/*"))
     assert "give a .csv or .geojson" in refusal(*search, "--out", tmp_path / "hits.gpkg")
-    assert "lies outside" in refusal(*search, "--window=64,0,5,5")
+    assert "the window at 64,0 lies outside" in refusal(*search, "--window=64,0,5,5")
     assert "width and height" in refusal(*search, "--window=1,2,3")
     assert "in degrees" in refusal(*search, "--bbox=500000,0,510000,1000")
     assert "No hit has a georeference" in refusal(*search, "--out", tmp_path / "hits.geojson")

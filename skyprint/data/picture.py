@@ -43,7 +43,10 @@ class Picture:
         window = window or self.whole
         inside, step = window.within(self.width, self.height), window.reduction
         if inside is None:
-            raise SkyprintError(f"{self.name} is {self.width} x {self.height} px, so {window} lies outside it.")
+            raise SkyprintError(
+                f"{self.name} is {self.width} x {self.height} px, so the window at {window.left},{window.top} lies "
+                "outside it. Give x and y in pixels from the top left corner."
+            )
         with explained(self.name):
             pixels = self.pixels(inside) if step == 1 else self._reduced(inside, step)
         if inside == window:
