@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -74,18 +75,22 @@ def test_a_seed_repeats_a_model_and_a_model_is_replaced_only_when_asked(few_scen
     assert "not a model" in refusal("train-retrieval", few_scenes, "--out", few_scenes, *BRIEF, "--overwrite")
 
 
-def test_a_failed_reducer_does_not_cost_the_training(few_scenes, tmp_path, monkeypatch):
+def test_a_failed_reducer_does_not_cost_the_training(few_scenes, tmp_path, monkeypatch, refusal):
     command = ("train-retrieval", few_scenes, *BRIEF, "--out")
     skyprint(*command, tmp_path / "expected")
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(ELargeVis, "fit", lambda *_: 1 / 0)
         skyprint(*command, tmp_path / "model")
     monkeypatch.setattr(RetrievalBackbone, "training_loss", lambda *_: pytest.fail("trained again"))
-    skyprint("reduce", run_folder(tmp_path / "model"), "--out", tmp_path / "alone")
+    skyprint("reduce", tmp_path / "model.run", "--out", tmp_path / "alone")
     skyprint(*command, tmp_path / "model")
     assert fingerprint(tmp_path / "alone") == fingerprint(tmp_path / "model") == fingerprint(tmp_path / "expected")
     skyprint("reduce", run_folder(tmp_path / "model"), "--out", tmp_path / "narrow", "--reducer.n_components=8")
     assert Embedder.load(tmp_path / "narrow").dimensions == 8
+
+    assert "no checkpoint" in refusal("reduce", tmp_path / "model", "--out", tmp_path / "other")
+    second = shutil.copytree(run_folder(tmp_path / "model"), tmp_path / "model.run" / "retrieval-second")
+    assert str(second) in refusal("reduce", tmp_path / "model.run", "--out", tmp_path / "other")
 
 
 class SpoilSecondEpoch(Callback):

@@ -7,7 +7,7 @@ from skyprint.cli.train import print_outcome
 
 def register(commands: Commands) -> None:
     parser = add_command(commands, "reduce", "fit the reducer of a retrieval run again, alone", run, overrides=True)
-    parser.add_argument("folder", type=Path, metavar="RUN", help="a run folder, such as MODEL.run/retrieval-*")
+    parser.add_argument("folder", type=Path, metavar="RUN", help="MODEL.run, or one of the trainings in it")
     add_model_destination(parser)
     parser.epilog = "Settings of the reducer can follow, as in --reducer.n_components=128."
 

@@ -131,11 +131,7 @@ def train_retrieval(job: Job, out: Path, overwrite: bool = False) -> Outcome | N
 def refit_reducer(run: Path, out: Path, overrides: dict[str, str], overwrite: bool = False) -> Outcome:
     """Fit the reducer on the best checkpoint in `run`, even if its training was interrupted."""
     check_destination(out, overwrite)
-    folder = RunFolder(absolute(run))
-    if not (folder.config.is_file() and folder.best.is_file()):
-        raise SkyprintError(
-            f"{run} has no config.yaml and checkpoints/best.ckpt. Give a folder such as MODEL.run/retrieval-*."
-        )
+    folder = _trained_backbone(absolute(run))
     settings = read_yaml(folder.config)
     settings.pop("ckpt_path", None)
     settings.pop("weights_only", None)
@@ -149,6 +145,18 @@ def refit_reducer(run: Path, out: Path, overrides: dict[str, str], overwrite: bo
     saved = SavedModel.load(folder.model, "retrieval")
     saved.save(out, overwrite)
     return Outcome(saved.provenance["figures"], folder.report)
+
+
+def _trained_backbone(run: Path) -> RunFolder:
+    """`run` is a stage's folder, or the run folder that holds it."""
+    folders = map(RunFolder, [run, *sorted(run.glob("retrieval-*"))])
+    trained = [folder for folder in folders if folder.config.is_file() and folder.best.is_file()]
+    if not trained:
+        raise SkyprintError(f"{run} has no checkpoint of a backbone. Give the MODEL.run that train-retrieval left.")
+    if len(trained) > 1:
+        listed = "".join(f"\n  {folder.path}" for folder in trained)
+        raise SkyprintError(f"{run} holds several trainings. Give one; its config.yaml has its settings:{listed}")
+    return trained[0]
 
 
 def _with_reducer(stage: Stage) -> Stage:
