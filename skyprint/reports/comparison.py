@@ -107,15 +107,19 @@ class Comparison:
     def _plot_rows(self, axes: Axes, figure: str) -> None:
         means, halves = np.transpose([self.summary(row, "", figure) for row in self.rows])
         axes.errorbar(means, range(len(self.rows)), xerr=halves, fmt="o", capsize=3)
-        axes.set_yticks(range(len(self.rows)), self.rows)
+        axes.set_yticks(range(len(self.rows)), [self._label(row) for row in self.rows])
         axes.set(xlabel=TITLES[figure], ylim=(len(self.rows) - 0.5, -0.5))
 
     def _plot_lines(self, axes: Axes, figure: str) -> None:
         for row, nudge in zip(self.rows, np.linspace(-0.1, 0.1, len(self.rows)), strict=True):
             means, halves = np.transpose([self.summary(row, column, figure) for column in self.columns])
-            axes.errorbar(np.arange(len(means)) + nudge, means, halves, marker="o", ms=4, capsize=2, label=row)
+            places = np.arange(len(means)) + nudge
+            axes.errorbar(places, means, halves, marker="o", ms=4, capsize=2, label=self._label(row))
         axes.set_xticks(range(len(self.columns)), self.columns)
         axes.set_ylabel(TITLES[figure])
+
+    def _label(self, row: str) -> str:
+        return row if any(key[0] == row for key in self.values) else f"{row} (not run)"
 
 
 def _mean_and_margin(values: list[float]) -> tuple[float, float]:
