@@ -68,7 +68,7 @@ def test_a_local_sweep_trains_each_position_that_it_names_and_ranks_them(few_chi
     }
     assert table == pytest.approx(losses, abs=1e-4)
     ranked = [line.split()[1] for line in (tmp_path / "ranking.md").read_text().splitlines() if "non_local=" in line]
-    assert ranked == sorted(losses, key=losses.get)
+    assert ranked == sorted(sorted(losses), key=losses.get)  # ties, which bfloat16 makes likely, keep the grid's order
 
 
 def test_the_agents_command_trains_the_position_that_it_names(few_chips, tmp_path, monkeypatch):
