@@ -6,6 +6,7 @@ from pathlib import Path
 
 from benchmarks.measure import Cost, Row, apart, python, skyprint, timed
 from benchmarks.workbench import Workbench
+from skyprint.engines import default_device
 
 STOCK_TRAINING = {
     "aircraft": ("ResNet-18 at 128 px", ("resnet18", 128, 30, 400)),
@@ -29,8 +30,10 @@ def embedding(bench: Workbench) -> Iterator[Row]:
         peer = "seresnet50", python("-m", "benchmarks.peers", "embed", scenes, out)
         yield Row(f"`embed`, {count:,} images", skyprint("embed", model, scenes, "--out", out), *peer)
         yield Row(f"`index`, {count:,} images", skyprint("index", model, scenes, "--out", index), *peer)
-    each, query = apart(_embed_and_search, index, bench.generated("scenes", 104))
-    yield Row("`Embedder.embed`, each of 104 images", each)
+    count = 104 if default_device() == "cpu" else 4160  # a GPU would be done before the peer's loader has started
+    scenes = bench.generated("scenes", count)
+    each, query = apart(_embed_and_search, index, scenes)
+    yield Row(f"`Embedder.embed`, each of {count:,} images", each, "seresnet50", *apart(_stock_embedding, scenes))
     yield Row("`Index.search`, one image in 1,040, reranked", query)
 
 
@@ -63,12 +66,19 @@ def _stock_training(*settings: object) -> list[Cost]:
     return peers.train(*settings)  # type: ignore[arg-type]
 
 
+def _stock_embedding(scenes: Path) -> list[Cost]:
+    from benchmarks import peers
+
+    embed = peers.embedder()
+    return [Cost(timed(lambda: embed(scenes), 3) / len(list(scenes.glob("*/*.jpg"))))]
+
+
 def _embed_and_search(path: Path, scenes: Path) -> list[Cost]:
     from skyprint import Index
 
     index, files = Index.open(path), sorted(scenes.glob("*/*.jpg"))
     return [
-        Cost(timed(lambda: index.embedder.embed(files)) / len(files)),
+        Cost(timed(lambda: index.embedder.embed(files), 3) / len(files)),
         Cost(timed(lambda: index.search(files[0]), 5)),
     ]
 
@@ -77,7 +87,7 @@ def _recognize(model: Path, chips: Path) -> list[Cost]:
     from skyprint import Recognizer
 
     recognizer, files = Recognizer.load(model), sorted(chips.glob("*/*.jpg"))
-    return [Cost(timed(lambda: recognizer.predict(files)) / len(files))]
+    return [Cost(timed(lambda: recognizer.predict(files), 3) / len(files))]
 
 
 def _check(data: Path) -> list[Cost]:

@@ -5,6 +5,7 @@ The weights are random, which takes as long as any others.
 
 import csv
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -26,10 +27,13 @@ def loader(folder: Path, size: int, shuffle: bool = False) -> DataLoader[tuple[t
     return DataLoader(images, BATCH_SIZE, shuffle, num_workers=8 * (DEVICE == "cuda"))
 
 
-@torch.inference_mode()
+def embedder() -> Callable[[Path], np.ndarray]:
+    network = timm.create_model("seresnet50", num_classes=0).to(DEVICE).eval().requires_grad_(False)
+    return lambda folder: np.concatenate([network(images.to(DEVICE)).cpu() for images, _ in loader(folder, 224)])
+
+
 def embed(folder: Path, out: Path) -> None:
-    network = timm.create_model("seresnet50", num_classes=0).to(DEVICE).eval()
-    np.savez(out, vectors=np.concatenate([network(images.to(DEVICE)).cpu() for images, _ in loader(folder, 224)]))
+    np.savez(out, vectors=embedder()(folder))
 
 
 @torch.inference_mode()

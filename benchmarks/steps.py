@@ -29,14 +29,14 @@ def _train(name: str, data: Path, folder: Path) -> list[Cost]:
 
     from skyprint.training.pipelines import Job
 
-    count = 100 if torch.cuda.is_available() else 8
+    count = 300 if torch.cuda.is_available() else 8
     overrides = {"model.weights": "random", "data.steps_per_epoch": str(WARM_UP + count)}
     stage = Job(data, folder, overrides=overrides).stage(JOBS[name], name)
     times: list[float] = []
 
     def note_time(*_: Any) -> None:
-        if torch.cuda.is_available():
-            torch.cuda.synchronize()
+        if torch.cuda.is_available() and len(times) % (WARM_UP + count) in (WARM_UP - 1, WARM_UP + count - 1):
+            torch.cuda.synchronize()  # only at the two ends: in between, the GPU works while Python goes on
         times.append(time.perf_counter())
 
     def cost() -> Cost:
