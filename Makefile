@@ -1,6 +1,6 @@
 # Every target makes the virtual environment if it is missing.
 
-PYTHON  ?= python3
+PYTHON  ?= python$(shell cat .python-version)
 VENV    ?= .venv
 RECIPE  ?= default
 DEVICES ?= 1

@@ -1,5 +1,6 @@
 """What the DataModules share: splits, sampling and loaders."""
 
+import sys
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -21,6 +22,8 @@ from skyprint.errors import SkyprintError
 from .sampling import Draw, TrainingDraws, evaluation_draws
 
 MOST_WORKERS = 8
+# Forked workers share the decoded images. Others each import PyTorch and get a copy, one after the other.
+WORKER_START = "fork" if sys.platform == "linux" else None
 
 # From a sample, and a generator if it is to be augmented, to the arrays of its batch.
 Prepare = Callable[[Sample, np.random.Generator | None], dict[str, np.ndarray]]
@@ -150,6 +153,7 @@ class FolderDataModule(LightningDataModule):
             batch_size=self._device_batch_size,
             sampler=draws,
             num_workers=workers,
+            multiprocessing_context=WORKER_START if workers else None,
             persistent_workers=workers > 0,
             pin_memory=device == "cuda",
         )

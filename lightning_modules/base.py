@@ -1,6 +1,6 @@
 """What the three modules share: starting weights, the optimiser, and exact validation figures."""
 
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from pytorch_lightning import LightningModule
 from pytorch_lightning.utilities.types import OptimizerLRSchedulerConfig
@@ -13,10 +13,9 @@ from .metrics import SampleMetric
 from .optimization import Optimization
 
 Batch = dict[str, Tensor]
-NetworkT = TypeVar("NetworkT", bound=Network[Any])
 
 
-class StageModule(LightningModule, Generic[NetworkT]):
+class StageModule[NetworkT: Network[Any]](LightningModule):
     """Saves no hyperparameters: in a checkpoint they would override the command line's."""
 
     def __init__(self, network: NetworkT, metric: SampleMetric, weights: str, optimization: Optimization) -> None:

@@ -2,12 +2,9 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
-
-T = TypeVar("T")
 
 LOG_INTERVAL_SECONDS = 15
 
@@ -21,7 +18,7 @@ def progress_bar() -> Progress:
     return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
 
 
-def track(items: Iterable[T], total: int, description: str, step: int = 1) -> Iterator[T]:
+def track[T](items: Iterable[T], total: int, description: str, step: int = 1) -> Iterator[T]:
     """Yield `items`, each `step` of the `total`, under a bar on a terminal, or with an occasional line in a log."""
     logged = time.monotonic()
     with progress_bar() as bar:

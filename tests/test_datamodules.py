@@ -1,9 +1,11 @@
+import sys
 from collections import Counter
 
 import numpy as np
 import pytest
 import torch
 
+from skyprint.data.samples import Sample
 from skyprint.data.splits import split
 from skyprint.data.survey import survey
 from skyprint.datamodules import AircraftDataModule, KeypointDataModule
@@ -62,6 +64,12 @@ def test_no_augmentation_repeats_across_workers_or_epochs_and_a_seed_repeats_all
     assert len(images.unique(dim=0)) == len(images) == 128
     assert torch.equal(images, epochs(few_chips, workers=0))
     assert not torch.equal(images, epochs(few_chips, seed=1))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks safely")
+def test_workers_share_the_decoded_images_and_get_no_copy(few_chips, monkeypatch):
+    monkeypatch.setattr(Sample, "__reduce_ex__", lambda *_: pytest.fail("a sample was pickled"))
+    assert len(epochs(few_chips, count=1, workers=1)) == 64
 
 
 def test_ranks_share_out_the_draws_of_one_process():

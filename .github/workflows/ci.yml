@@ -12,16 +12,13 @@ jobs:
   test:
     runs-on: ubuntu-latest
     timeout-minutes: 30
-    strategy:
-      matrix:
-        python: ["3.11", "3.12"]
     env:
       PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu  # the CUDA build nearly fills a runner's disk
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: ${{ matrix.python }}
+          python-version-file: .python-version
           cache: pip
       - uses: mamba-org/setup-micromamba@v2
       - run: bash .ci/run

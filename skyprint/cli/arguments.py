@@ -5,14 +5,14 @@ import json
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from skyprint.errors import SkyprintError
 
 if TYPE_CHECKING:
     from skyprint.training.pipelines import Job
 
-Commands: TypeAlias = "argparse._SubParsersAction[Parser]"
+type Commands = argparse._SubParsersAction[Parser]
 
 OVERRIDE = re.compile(r"--(\w+(?:\.\w+)+\+?)(?:=(.*))?", re.DOTALL)
 DATA_SUFFIXES = {

@@ -2,12 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 from skyprint.console import console
 from skyprint.errors import SkyprintError
-
-T = TypeVar("T")
 
 
 class Skipped:
@@ -18,7 +15,7 @@ class Skipped:
         console.print(f"skyprint: {error}")
         self.count += 1
 
-    def unless_all(self, results: Iterable[T]) -> Iterator[T]:
+    def unless_all[T](self, results: Iterable[T]) -> Iterator[T]:
         """`results`, but an error in place of none: an empty file must not replace an earlier one."""
         is_empty = True
         for result in results:

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,9 +16,6 @@ from skyprint.data.reading import Reading
 from skyprint.data.windows import Window
 from skyprint.errors import SkyprintError
 
-T = TypeVar("T")
-R = TypeVar("R")
-S = TypeVar("S")
 OnError = Callable[[SkyprintError], object]
 
 
@@ -41,12 +38,12 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def chunked(items: Iterable[T], size: int) -> Iterator[list[T]]:
+def chunked[T](items: Iterable[T], size: int) -> Iterator[list[T]]:
     remaining = iter(items)
     return iter(lambda: list(islice(remaining, size)), [])
 
 
-def in_threads(function: Callable[[T], R], items: Iterable[T], workers: int) -> Iterator[R]:
+def in_threads[T, R](function: Callable[[T], R], items: Iterable[T], workers: int) -> Iterator[R]:
     """Like `map`. Unlike an executor's, it works only a little ahead of its reader. With no workers, it is `map`."""
     if workers == 0:
         yield from map(function, items)
@@ -61,13 +58,15 @@ def in_threads(function: Callable[[T], R], items: Iterable[T], workers: int) -> 
             yield pending.popleft().result()
 
 
-def map_batches(function: Callable[[list[T]], Iterable[R]], items: Sequence[T], pace: Pace, task: str) -> Iterator[R]:
+def map_batches[T, R](
+    function: Callable[[list[T]], Iterable[R]], items: Sequence[T], pace: Pace, task: str
+) -> Iterator[R]:
     """The results for all batches of `items`, in order, with progress shown."""
     batches = in_threads(lambda batch: list(function(batch)), chunked(items, pace.batch_size), pace.workers)
     return chain.from_iterable(track(batches, len(items), task, pace.batch_size))
 
 
-def map_images(
+def map_images[R](
     function: Callable[[list[Cut]], Iterable[R]],
     sources: Sequence[ImageSource],
     reading: Reading,
@@ -95,7 +94,7 @@ def map_images(
             on_error(result)
 
 
-def map_sources(
+def map_sources[R, S, T](
     function: Callable[[list[Cut]], Iterable[R]],
     cuts: Callable[[S], Iterable[Cut | T]],
     sources: Sequence[S],

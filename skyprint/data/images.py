@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO
 
 import numpy as np
 from PIL import (
@@ -28,7 +28,6 @@ from skyprint.errors import SkyprintError
 
 ImageSource = str | os.PathLike[str] | bytes | np.ndarray | Image.Image
 Images = ImageSource | Sequence[ImageSource]
-Sized = TypeVar("Sized", Picture, Image.Image)
 
 GDAL_DRIVERS = {
     rb"II[*+]\x00|MM\x00[*+]": "GTiff",
@@ -108,7 +107,7 @@ def _existing(source: str | os.PathLike[str]) -> Path:
 
 
 def _decode(name: str, source: Path | bytes, reading: Reading, stack: ExitStack, most_pixels: float) -> Picture:
-    def checked(image: Sized) -> Sized:
+    def checked[Sized: (Picture, Image.Image)](image: Sized) -> Sized:
         if image.width * image.height > most_pixels:
             raise SkyprintError(
                 f"{name} is {image.width} x {image.height} px, past the limit of {most_pixels:,} pixels. Crop it."

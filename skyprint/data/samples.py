@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -11,8 +10,6 @@ from skyprint.data.images import open_image
 from skyprint.data.points import no_points
 from skyprint.data.reading import Reading
 from skyprint.data.windows import Window
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +36,7 @@ class Sample:
             return picture.read(self.window)
 
 
-def at_most(items: Sequence[T], count: int) -> Sequence[T]:
+def at_most[T](items: Sequence[T], count: int) -> Sequence[T]:
     """Evenly spaced ones."""
     return items if len(items) <= count else [items[len(items) * step // count] for step in range(count)]
 

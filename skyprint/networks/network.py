@@ -1,7 +1,7 @@
 """What the three networks share: a trunk, a spec to rebuild them from, and a way to be saved and run."""
 
 from dataclasses import asdict, dataclass
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
@@ -28,10 +28,7 @@ class Spec:
     max_stride: int = 32
 
 
-SpecT = TypeVar("SpecT", bound=Spec)
-
-
-class Network(nn.Module, Generic[SpecT]):
+class Network[SpecT: Spec](nn.Module):
     component: ClassVar[str]  # its name in a saved model
     spec_class: ClassVar[type[Spec]]
     inputs: ClassVar[list[str]] = ["images"]  # of `infer`

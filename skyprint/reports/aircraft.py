@@ -82,7 +82,8 @@ class _Results:
         plot = reliability_plot(self.confidences[self.is_typed], self.is_right[self.is_typed])
         text = "On the dashed line, confidence means what it says. The numbers count images."
         yield Section("reliability", "Reliability", text, plot)
-        suspects = [i for i in np.argsort(-self.confidences) if self.is_right[i] == 0 and self.confidences[i] > SURE]
+        surest_first = np.argsort(-self.confidences).tolist()
+        suspects = [i for i in surest_first if self.is_right[i] == 0 and self.confidences[i] > SURE]
         rows = [[self.samples[i].name, self.labels[i], self.types[i], f"{self.confidences[i]:.0%}"] for i in suspects]
         text = "The model is sure of another type than the label."
         yield Section("suspects", "Likely wrong labels", text, table=[["file", "label", "answer", "confidence"], *rows])

@@ -1,9 +1,6 @@
 """The processes that share a job. This one works alone; `skyprint.training.ranks` has the team of many."""
 
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
 class Team:
@@ -16,15 +13,15 @@ class Team:
     def is_leader(self) -> bool:
         return self.rank == 0
 
-    def broadcast(self, value: T) -> T:
+    def broadcast[T](self, value: T) -> T:
         """The leader's `value`."""
         return value
 
-    def gather(self, value: T) -> list[T]:
+    def gather[T](self, value: T) -> list[T]:
         """Everyone's `value`, for the leader."""
         return [value]
 
-    def pooled(self, chunks: Iterable[list[T]]) -> Iterator[list[T]]:
+    def pooled[T](self, chunks: Iterable[list[T]]) -> Iterator[list[T]]:
         """For the leader, round after round, one chunk from each member that still has any."""
         remaining = iter(chunks)
         while self.broadcast(bool(items := [item for own in self.gather(next(remaining, [])) for item in own])):

@@ -1,7 +1,6 @@
 """LightningCLI with skyprint's defaults. It is `skyprint fit`, and every stage of a pipeline."""
 
 import logging
-import os
 import warnings
 from argparse import ArgumentError
 from pathlib import Path
@@ -47,7 +46,6 @@ class SkyprintCLI(LightningCLI):
                 trainer_defaults=TRAINER_DEFAULTS,
                 parser_kwargs=parser_options,
                 save_config_callback=_SaveConfigAndSplit,
-                save_config_kwargs={"overwrite": True},
                 auto_configure_optimizers=False,
                 load_from_checkpoint_support=False,
             )
@@ -72,7 +70,7 @@ class SkyprintCLI(LightningCLI):
     def settings(self) -> dict[str, Any]:
         """The whole config, as plain data."""
         config = self.config.get(str(self.subcommand), self.config)
-        return yaml.safe_load(self._parser(self.subcommand).dump(config, skip_none=False))
+        return yaml.safe_load(self._parser(self.subcommand).dump(config, skip_unset=False))
 
     @property
     def name(self) -> str:
@@ -82,8 +80,11 @@ class SkyprintCLI(LightningCLI):
         """A checkpoint gives weights only. Lightning would let it name classes, and override the command line."""
 
     def instantiate_classes(self) -> None:
+        """Lightning's own calls a method that jsonargparse 5 has dropped."""
         try:
-            super().instantiate_classes()
+            self.config_init = self.parser.instantiate(self.config)
+            self.datamodule, self.model = (self._get(self.config_init, key) for key in ("data", "model"))
+            self.trainer = self.instantiate_trainer()
         except ValueError as error:  # jsonargparse wraps whatever a constructor or a link raises
             cause: BaseException = error
             while cause.__cause__ and not isinstance(cause, SkyprintError):
@@ -115,11 +116,13 @@ class SkyprintCLI(LightningCLI):
 
 class _SaveConfigAndSplit(SaveConfigCallback):
     def setup(self, trainer: Trainer, pl_module: LightningModule, stage: str) -> None:
-        super().setup(trainer, pl_module, stage)
         folder = RunFolder.of(trainer)
         splits = getattr(getattr(trainer, "datamodule", None), "splits", None)
-        if splits and trainer.is_global_zero:
-            folder.split.write_text(splits.to_json())
+        if trainer.is_global_zero:
+            folder.path.mkdir(parents=True, exist_ok=True)
+            self.parser.save(self.config, folder.config, skip_unset=False, overwrite=True, multifile=False)
+            if splits:
+                folder.split.write_text(splits.to_json())
 
 
 def _as_list(value: Any) -> list[Any]:
@@ -130,7 +133,6 @@ def _quieten_lightning() -> None:
     """Drop its banners, and its advice about things that are done on purpose here."""
     for name in ("pytorch_lightning", "lightning_fabric"):
         logging.getLogger(name).setLevel(logging.WARNING)
-    os.environ["JSONARGPARSE_DEPRECATION_WARNINGS"] = "off"  # of what Lightning calls
     warnings.filterwarnings("ignore", category=PossibleUserWarning)
     for message in ("LightningCLI's args", "Checkpoint directory", "Experiment logs directory", ".*LeafSpec"):
         warnings.filterwarnings("ignore", message)

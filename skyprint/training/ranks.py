@@ -1,7 +1,7 @@
 """A team of the processes that torchrun or srun started, through Lightning's Fabric."""
 
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from lightning_fabric import Fabric
@@ -11,8 +11,6 @@ from torch import distributed
 from skyprint.retrieval.team import Team
 from skyprint.training.hardware import launched_layout
 from skyprint.training.process_group import leave_at_exit
-
-T = TypeVar("T")
 
 PATIENCE = timedelta(hours=12)  # the others wait while the leader lists an archive, or waits for another writer
 
@@ -28,10 +26,10 @@ class Ranks(Team):
         if gpus := torch.cuda.device_count():
             self.device = f"cuda:{self.fabric.local_rank % gpus}"
 
-    def broadcast(self, value: T) -> T:
+    def broadcast[T](self, value: T) -> T:
         return self.fabric.strategy.broadcast(value)
 
-    def gather(self, value: T) -> list[T]:
+    def gather[T](self, value: T) -> list[T]:
         values: list[Any] = [None] * self.size if self.is_leader else []
         distributed.gather_object(value, values or None)
         return values
