@@ -106,7 +106,7 @@ def _lay_out(name: str) -> list[Cost]:
     return [Cost(seconds, note=f"keeps {kept:.1%} of 15 neighbours")]
 
 
-def vector_store(folder: Path, dimensions: int) -> "Store":
+def vector_store(folder: Path, dimensions: int) -> Store:
     """An index's table, for vectors that come from no image."""
     from skyprint.data.saved_model import SavedModel
     from skyprint.retrieval.fitting import APPEARANCE_WIDTH
@@ -117,7 +117,7 @@ def vector_store(folder: Path, dimensions: int) -> "Store":
     return Store(Folder(folder))
 
 
-def put_vectors(store: "Store", vectors: np.ndarray, first: int) -> None:
+def put_vectors(store: Store, vectors: np.ndarray, first: int) -> None:
     """Each row's file is its number."""
     names, width = list(map(str, range(first, first + len(vectors)))), store.schema.field("appearance").type.list_size
     columns: dict[str, Any] = {name: [None] * len(vectors) for name in store.schema.names}

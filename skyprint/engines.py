@@ -68,7 +68,7 @@ class CompiledEngine(Engine):
 
 
 class TorchEngine(Engine):
-    def __init__(self, network: "Network[Any]") -> None:
+    def __init__(self, network: Network[Any]) -> None:
         super().__init__(network.settings)
         self.network, self.pace = network, network.pace
 

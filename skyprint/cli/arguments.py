@@ -156,7 +156,7 @@ def add_wandb(parser: Parser) -> None:
     parser.add_argument("--wandb", action="store_true", help="log to Weights & Biases as well as to CSV")
 
 
-def job_of(args: argparse.Namespace, runs: Path, **settings: Any) -> "Job":
+def job_of(args: argparse.Namespace, runs: Path, **settings: Any) -> Job:
     if not args.data.exists():  # this should not wait for Lightning to load
         raise SkyprintError(f"{args.data} does not exist. Give a folder that holds one folder of images a class.")
 

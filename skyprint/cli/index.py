@@ -43,7 +43,7 @@ def run(args: Namespace) -> None:
             print(f"Next: skyprint search {quote(args.out)} IMAGES, or skyprint serve {quote(args.out)}")
 
 
-def _team() -> "Team":
+def _team() -> Team:
     # Only srun sets the second: a batch script that runs this alone has SLURM_NTASKS too.
     if max(int(os.environ.get(name, 1)) for name in ("WORLD_SIZE", "SLURM_STEP_NUM_TASKS")) > 1:
         from skyprint.training.ranks import Ranks
@@ -54,7 +54,7 @@ def _team() -> "Team":
     return Team()
 
 
-def _index(args: Namespace) -> "Index":
+def _index(args: Namespace) -> Index:
     from skyprint.retrieval.embedder import Embedder
     from skyprint.retrieval.index import Index
     from skyprint.retrieval.location import locate

@@ -35,7 +35,7 @@ def run(args: Namespace) -> None:
             save_table(args.out, columns + BOX_COLUMNS * bool(args.boxes), map(_saved, answers))
 
 
-def _shown(answer: "Recognition") -> "Row":
+def _shown(answer: Recognition) -> Row:
     from skyprint.cli.tables import short_path
 
     return [
@@ -48,7 +48,7 @@ def _shown(answer: "Recognition") -> "Row":
     ]
 
 
-def _saved(answer: "Recognition") -> "Row":
+def _saved(answer: Recognition) -> Row:
     return [
         str(answer.file),
         answer.type or "",

@@ -69,7 +69,7 @@ def run(args: Namespace) -> None:
             save_table(args.out, COLUMNS, (list(row.values()) for _, row in ranked))
 
 
-def _row(query: str, rank: int, hit: "Hit") -> dict[str, Any]:
+def _row(query: str, rank: int, hit: Hit) -> dict[str, Any]:
     return dict(
         zip(COLUMNS, (query, rank, hit.file, round(hit.distance, 6), *hit.window, hit.lon, hit.lat), strict=True)
     )

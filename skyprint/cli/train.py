@@ -53,7 +53,7 @@ def run(kind: str, args: Namespace) -> None:
         print_outcome(kind, outcome, args.out)
 
 
-def print_outcome(kind: str, outcome: "Outcome", model: Path) -> None:
+def print_outcome(kind: str, outcome: Outcome, model: Path) -> None:
     from skyprint.reports.report import PAGE, describe_figures
 
     for part, figures in outcome.figures.items():

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from skyprint.data.listing import Listed
 
 
-def settle_types(entries: list["Listed"], problems: Problems) -> None:
+def settle_types(entries: list[Listed], problems: Problems) -> None:
     """Give each mark its type: its own label where the labels tell types apart, else its folder's."""
     labels = {entry.label for entry in entries} - {""}
     folders = {squeezed(label): label for label in labels} if has_classes(labels) else {}
@@ -47,7 +47,7 @@ def settle_types(entries: list["Listed"], problems: Problems) -> None:
                 _overrule(mark, entry.label, annotation, problems)
 
 
-def _drop_other_objects(annotated: list[tuple["Listed", Annotation]]) -> None:
+def _drop_other_objects(annotated: list[tuple[Listed, Annotation]]) -> None:
     """A box with no points, and a name that no aircraft has, is a hangar or a lorry."""
     if names := {mark.label for _, own in annotated for mark in own.marks if mark.has_points}:
         for entry, own in annotated:

@@ -1,10 +1,9 @@
 """Streaming many images through a function, on all cores and in bounded memory."""
 
 import os
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import chain, islice
+from concurrent.futures import ThreadPoolExecutor
+from itertools import batched, chain
 from typing import NamedTuple
 
 import numpy as np
@@ -35,27 +34,20 @@ class Cut(NamedTuple):
 
 def cores() -> int:
     """Those that this process may use, which under SLURM are fewer than the machine's."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def chunked[T](items: Iterable[T], size: int) -> Iterator[list[T]]:
-    remaining = iter(items)
-    return iter(lambda: list(islice(remaining, size)), [])
+    return map(list, batched(items, size, strict=False))
 
 
 def in_threads[T, R](function: Callable[[T], R], items: Iterable[T], workers: int) -> Iterator[R]:
-    """Like `map`. Unlike an executor's, it works only a little ahead of its reader. With no workers, it is `map`."""
+    """Like `map`, in threads that work only a little ahead of its reader. With no workers, it is `map`."""
     if workers == 0:
         yield from map(function, items)
         return
-    pending: deque[Future[R]] = deque()
     with ThreadPoolExecutor(workers) as pool:
-        for item in items:
-            pending.append(pool.submit(function, item))
-            if len(pending) > 2 * workers:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        yield from pool.map(function, items, buffersize=2 * workers)
 
 
 def map_batches[T, R](

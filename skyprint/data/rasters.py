@@ -25,7 +25,7 @@ warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
 
 
 @contextmanager
-def open_raster(name: str, source: Path | bytes, driver: str, reading: Reading) -> Iterator["Raster"]:
+def open_raster(name: str, source: Path | bytes, driver: str, reading: Reading) -> Iterator[Raster]:
     # One driver, no side files and no overviews: each could point GDAL at another file, or at a URL.
     options = {"driver": driver, "OVERVIEW_LEVEL": "NONE"}
     with rasterio.Env(GDAL_DISABLE_READDIR_ON_OPEN="EMPTY_DIR", GDAL_PAM_ENABLED=False, GDAL_CACHEMAX=2**27):

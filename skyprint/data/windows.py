@@ -37,12 +37,12 @@ class Window(NamedTuple):
         """How many of the image's pixels, along a side, make one of those that are read."""
         return math.ceil(max(self.width, self.height) / LONGEST_SIDE)
 
-    def within(self, width: int, height: int) -> "Window | None":
+    def within(self, width: int, height: int) -> Window | None:
         left, top = max(self.left, 0), max(self.top, 0)
         right, bottom = min(self.left + self.width, width), min(self.top + self.height, height)
         return Window(left, top, right - left, bottom - top) if right > left and bottom > top else None
 
-    def overlap(self, other: "Window") -> float:
+    def overlap(self, other: Window) -> float:
         """The share of the smaller one that both cover."""
         moved = other._replace(left=other.left - self.left, top=other.top - self.top)
         both = moved.within(self.width, self.height)

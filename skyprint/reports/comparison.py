@@ -88,7 +88,7 @@ class Comparison:
         lines = [[cell.replace("|", "\\|").replace("<", "\\<") for cell in line] for line in lines]
         widths = [max(3, *map(len, cells)) for cells in zip(*lines, strict=True)]
         lines.insert(1, ["-" * width for width in widths])
-        return "\n".join("| " + " | ".join(map(str.ljust, line, widths)) + " |" for line in lines)
+        return "\n".join("| " + " | ".join(map(str.ljust, line, widths, strict=True)) + " |" for line in lines)
 
     def _cell(self, row: str, column: str, figure: str) -> str:
         digits = 3 if figure.endswith("loss") else 1

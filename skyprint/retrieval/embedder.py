@@ -90,7 +90,8 @@ class Embedder:
         found = map_images(describe, sources, reading or self.reading, pace, "Embedding", on_error, windows)
         for chunk in chunked(found, MAPPED_TOGETHER):  # the map's matrices are large, and are read once for many
             columns = self.described(np.concatenate([own for _, own in chunk]))
-            yield from map(Embedding, (file for file, _ in chunk), *(np.split(c, len(chunk)) for c in columns))
+            by_image = [np.split(column, len(chunk)) for column in columns]
+            yield from map(Embedding, (file for file, _ in chunk), *by_image, strict=True)
 
     def described(self, features: np.ndarray) -> list[np.ndarray]:
         """The vectors, familiarities and appearances."""

@@ -21,7 +21,7 @@ S3 = "s3://"
 PIECE_BYTES = 2**22
 
 
-def locate(path: PathName) -> "Folder | Bucket":
+def locate(path: PathName) -> Folder | Bucket:
     name = os.fspath(path)
     if name.startswith(S3):
         return Bucket(name.rstrip("/"))

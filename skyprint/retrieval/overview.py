@@ -40,4 +40,6 @@ def map_of(store: Store) -> list[MapPoint]:
     # LargeVis leaves wide gaps between tight clusters. Ranks close the gaps, and keep each cluster together.
     spread = (layout - layout.min(axis=0)) / (np.ptp(layout, axis=0) + 1e-9)
     places = 0.3 * spread + 0.7 * (rankdata(layout, axis=0) - 0.5) / len(layout)
-    return list(map(MapPoint, rows["id"].to_pylist(), rows["label"].to_pylist(), *places.round(5).T.tolist()))
+    return list(
+        map(MapPoint, rows["id"].to_pylist(), rows["label"].to_pylist(), *places.round(5).T.tolist(), strict=True)
+    )

@@ -77,4 +77,4 @@ def cues_in(rows: pa.Table) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def _hits(rows: pa.Table, distances: np.ndarray) -> Iterator[Hit]:
-    return map(Hit, distances.tolist(), *(rows[column].to_pylist() for column in HIT_COLUMNS))
+    return map(Hit, distances.tolist(), *(rows[column].to_pylist() for column in HIT_COLUMNS), strict=True)

@@ -18,7 +18,7 @@ class Tiling(NamedTuple):
     overlap: int = 0
 
     @classmethod
-    def asked(cls, tile: int | None, overlap: float | None = None) -> "Tiling | None":
+    def asked(cls, tile: int | None, overlap: float | None = None) -> Tiling | None:
         """An `overlap` below 1 is a share of the tile. None if no `tile` is asked for."""
         if tile and not SMALLEST_TILE <= tile <= LONGEST_SIDE:
             raise SkyprintError(f"Give a tile of {SMALLEST_TILE} to {LONGEST_SIDE} px, or 0 for whole images.")
